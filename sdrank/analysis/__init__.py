@@ -1,0 +1,1 @@
+"""What a ranking says about its items, its judges and its own certainty."""

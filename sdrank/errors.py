@@ -1,0 +1,34 @@
+"""The errors that a user can cause, and help with wording them."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, option or model cannot be used. The message names the place and the cure."""
+
+
+class LimitError(InputError):
+    """The input is past a stated limit. The message names what would cope."""
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, and a count of the rest."""
+    listed = [str(name) for name in names]
+    shown = ", ".join(listed[:most])
+    return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: '1 item', '2,000 items'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def require_known(kind: str, name: object, known: Collection[str]) -> None:
+    """Refuse a name that is not among the known ones, and list those."""
+    if isinstance(name, str) and name in known:
+        return
+    close = get_close_matches(str(name), list(known), n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    choices = f"Choose from: {some(known, 20)}." if len(known) else "There are none."
+    raise InputError(f"Unknown {kind} {name!r}.{hint} {choices}")

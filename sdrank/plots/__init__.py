@@ -1,0 +1,1 @@
+"""Matplotlib figures, kept apart so that solving never imports matplotlib."""

@@ -1,0 +1,1 @@
+"""Experiments that sit on top of the solvers and the rankers."""
