@@ -1,0 +1,96 @@
+"""The options that say where a command's table goes, and in what format."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from functools import wraps
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sdrank.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Command = Callable[..., None]
+
+
+def notify(text: str) -> None:
+    """Print a notice on standard error."""
+    from sdrank.output import plain
+
+    click.echo("\n".join(map(plain, text.split("\n"))), err=True)
+
+
+def input_files() -> list[str]:
+    """The files that the running command was given, under any argument but `--output`."""
+    given = dict(click.get_current_context().params)
+    given.pop("output", None)
+    return list(_paths(tuple(given.values())))
+
+
+def _paths(value: object) -> Iterator[str]:
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _paths(part)
+    elif isinstance(value, str | PathLike):
+        # Standard input may be redirected from the very file that is to be written.
+        yield "/dev/stdin" if value == "-" else str(value)
+
+
+def output_options(command: Command) -> Command:
+    """Add --format and --output, and pass `emit(frame, document=None)` in their place."""
+
+    @click.option(
+        "--format",
+        "format",
+        type=click.Choice(["table", "csv", "json", "xlsx"], case_sensitive=False),
+        help="How to write the result.  [default: by the suffix of --output, else table]",
+    )
+    @click.option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write the result to this file (.csv, .tsv, .json, .xlsx or .txt).",
+    )
+    @wraps(command)
+    def with_emit(*args: Any, format: str | None, output: str | None, **rest: Any) -> None:
+        emit = _printer(format or "table") if output in (None, "-") else _saver(format, output)
+        command(*args, emit=emit, **rest)
+
+    return with_emit
+
+
+def _printer(format: str) -> Command:
+    if format == "xlsx":
+        raise InputError("An Excel workbook needs a file. Add --output FILE.xlsx.")
+
+    def emit(frame: pd.DataFrame, document: object = None) -> None:
+        from sdrank.output import table_text
+
+        encoding = sys.stdout.encoding if format == "table" else "utf-8"
+        text = table_text(frame, format, document)
+        click.echo(text.encode(encoding or "utf-8", "replace"), nl=False)
+
+    return emit
+
+
+def _saver(format: str | None, output: Any) -> Command:
+    """Check the file now, so that a long run does not end in a refusal."""
+    from sdrank.output import check_target, format_of, write_table
+
+    inputs = input_files()
+    check_target(output, inputs)
+    if Path(output).suffix.lower() == ".xlsx" and format not in (None, "xlsx"):
+        raise InputError(f"{output} is named as an Excel workbook. Leave out --format {format}.")
+    chosen = format or format_of(output)
+
+    def emit(frame: pd.DataFrame, document: object = None) -> None:
+        write_table(frame, output, inputs=inputs, document=document, format=chosen)
+        notify(f"Wrote {output}.")
+
+    return emit

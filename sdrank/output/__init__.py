@@ -1,0 +1,17 @@
+"""Tables become files and terminal text, with users' names kept as text."""
+
+from sdrank.output.files import check_target, replacing
+from sdrank.output.formats import csv_text, format_of, json_text, table_text, write_table
+from sdrank.output.terminal import plain, terminal_table
+
+__all__ = [
+    "check_target",
+    "csv_text",
+    "format_of",
+    "json_text",
+    "plain",
+    "replacing",
+    "table_text",
+    "terminal_table",
+    "write_table",
+]
