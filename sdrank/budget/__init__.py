@@ -1,0 +1,1 @@
+"""Spending a budget of extra reviews: strategies choose who is asked, rankers rank."""
