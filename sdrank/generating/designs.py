@@ -93,6 +93,11 @@ def linked(cells: Cells, barred: csr_array | None = None) -> Cells:
     return Cells(item, judge)
 
 
+def count_panels(cells: Cells) -> int:
+    """How many sets of items share no judge."""
+    return int(_panels_and_spare_reviews(cells)[0].max()) + 1
+
+
 def _tradable(cells: Cells, pool: Ints, review: int, barred: csr_array | None) -> Ints:
     if barred is None or not len(pool):
         return pool

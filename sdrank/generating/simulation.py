@@ -57,9 +57,7 @@ def simulate(
     scenarios with one seed differ only where their settings do.
     """
     scenario = load_scenario(scenario, changes)
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give a whole number from 0 up.")
-    for_truth, for_items, for_judges, for_design, for_noise = np.random.default_rng(seed).spawn(5)
+    for_truth, for_items, for_judges, for_design, for_noise = random_source(seed).spawn(5)
     shape = DISTRIBUTIONS[scenario.distribution](for_truth, scenario.items)
     truth = _on_scale(scenario.mean + scenario.spread * shape, scenario, min(scenario.step, 0.01))
     item_group = _draw_groups(scenario.item_groups, scenario.items, for_items)
@@ -94,6 +92,13 @@ def load_scenario(scenario: str | Scenario, changes: Mapping[str, Any]) -> Scena
     for name in changes:
         require_known("setting of this scenario", name, [f.name for f in fields(scenario)])
     return replace(scenario, **changes)
+
+
+def random_source(seed: int) -> Generator:
+    """The generator for a seed that a user gave."""
+    if seed < 0:
+        raise InputError(f"The seed is {seed}. Give a whole number from 0 up.")
+    return np.random.default_rng(seed)
 
 
 def numbered(prefix: str, count: int) -> Names:
