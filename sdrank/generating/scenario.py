@@ -117,6 +117,26 @@ class Scenario:
                 require_known("judge group", name, [*judges, ANY_GROUP])
 
 
+@dataclass(frozen=True)
+class LowRank:
+    """One of the synthetic models of Phule et al. An item's truth is the mean of its full row."""
+
+    model: int = 1
+    items: int = 200
+    judges: int = 30
+    rank: int = 3
+    panels: int = 1
+    """Scores are kept only inside this many disjoint panels. The paper shows five."""
+    step: float = 0.0001
+    noise: float = 0.0
+
+    def __post_init__(self) -> None:
+        _require_range("synthetic model", self.model, least=1, most=2)
+        for name in ("step", "noise"):
+            _require_range(name, getattr(self, name), least=0)
+        REVIEWS.check(self.items * self.judges, "Use fewer items or judges.")
+
+
 def combinations(attributes: tuple[Shares, ...]) -> list[tuple[str, ...]]:
     """Every group that the attributes can form, the last attribute varying fastest."""
     return list(product(*attributes))

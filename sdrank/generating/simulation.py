@@ -12,15 +12,16 @@ from numpy.random import Generator
 
 from sdrank.arrays import Floats, Ints, Mask, Names
 from sdrank.errors import InputError, require_known
-from sdrank.generating import designs
+from sdrank.generating import designs, lowrank
 from sdrank.generating.distributions import DISTRIBUTIONS
-from sdrank.generating.scenario import ANY_GROUP, Scenario, Shares, combinations
+from sdrank.generating.masks import ordered_panels
+from sdrank.generating.scenario import ANY_GROUP, LowRank, Scenario, Shares, combinations
 from sdrank.ratings import Ratings
 
 _HALVES = ({"group1": 0.5, "group2": 0.5},)
 _ONE_IN_FIVE = ({"majority": 0.8, "minority": 0.2},)
 
-SCENARIOS: dict[str, Scenario] = {
+SCENARIOS: dict[str, Scenario | LowRank] = {
     "scenario1": Scenario(item_groups=_HALVES, judge_groups=_HALVES),
     "scenario2": Scenario(
         noise=2.0, item_groups=_ONE_IN_FIVE, judge_groups=_ONE_IN_FIVE, outgroup=-2.0
@@ -38,6 +39,8 @@ SCENARIOS: dict[str, Scenario] = {
         noise_spread=0.25,
         severity=1.0,
     ),
+    "synthetic1": LowRank(model=1),
+    "synthetic2": LowRank(model=2),
 }
 
 
@@ -49,42 +52,17 @@ class Simulation(NamedTuple):
 
 
 def simulate(
-    scenario: str | Scenario = "scenario1", *, seed: int = 0, **changes: Any
+    scenario: str | Scenario | LowRank = "scenario1", *, seed: int = 0, **changes: Any
 ) -> Simulation:
-    """Draw one competition from a named or given scenario, with `changes` to its fields.
-
-    Truth, groups, assignment, judges and noise each have a random stream of their own, so two
-    scenarios with one seed differ only where their settings do.
-    """
-    scenario = load_scenario(scenario, changes)
-    for_truth, for_items, for_judges, for_design, for_noise = random_source(seed).spawn(5)
-    shape = DISTRIBUTIONS[scenario.distribution](for_truth, scenario.items)
-    truth = _on_scale(scenario.mean + scenario.spread * shape, scenario, min(scenario.step, 0.01))
-    item_group = _draw_groups(scenario.item_groups, scenario.items, for_items)
-    severity, log_noise = for_judges.standard_normal((2, scenario.judges))
-    judge_group = _draw_groups(scenario.judge_groups, scenario.judges, for_judges)
-    item, judge = _assign(scenario, truth, for_design)
-
-    bias, spread = (table[item_group[item], judge_group[judge]] for table in _biases(scenario))
-    spread *= np.exp(scenario.noise_spread * log_noise)[judge]
-    score = for_noise.normal(truth[item] + bias - scenario.severity * severity[judge], spread)
-    score = _on_scale(score, scenario, scenario.step)
-
-    ratings = Ratings(
-        items=numbered("P", scenario.items),
-        judges=numbered("J", scenario.judges),
-        item=item,
-        judge=judge,
-        score=score,
-        confidence=np.ones(len(score)),
-        item_group=_group_names(scenario.item_groups, item_group),
-        judge_group=_group_names(scenario.judge_groups, judge_group),
-        source="the simulated ratings",
-    ).with_reviews(item, judge, score)
+    """Draw one competition from a named or given scenario, with `changes` to its fields."""
+    chosen, rng = load_scenario(scenario, changes), random_source(seed)
+    ratings, truth = _low_rank(chosen, rng) if isinstance(chosen, LowRank) else _goel(chosen, rng)
     return Simulation(ratings, pd.Series(truth, pd.Index(ratings.items, name="item"), name="truth"))
 
 
-def load_scenario(scenario: str | Scenario, changes: Mapping[str, Any]) -> Scenario:
+def load_scenario(
+    scenario: str | Scenario | LowRank, changes: Mapping[str, Any]
+) -> Scenario | LowRank:
     """A named or given scenario, with some of its fields changed."""
     if isinstance(scenario, str):
         require_known("scenario", scenario, SCENARIOS)
@@ -105,6 +83,43 @@ def numbered(prefix: str, count: int) -> Names:
     """Names from 1, padded so that they sort in order."""
     width = len(str(count))
     return np.array([f"{prefix}{number:0{width}}" for number in range(1, count + 1)], dtype=object)
+
+
+def _goel(scenario: Scenario, rng: Generator) -> tuple[Ratings, Floats]:
+    # With a stream for each part, two scenarios with one seed differ only where their settings do.
+    for_truth, for_items, for_judges, for_design, for_noise = rng.spawn(5)
+    shape = DISTRIBUTIONS[scenario.distribution](for_truth, scenario.items)
+    truth = _on_scale(scenario.mean + scenario.spread * shape, scenario, min(scenario.step, 0.01))
+    item_group = _draw_groups(scenario.item_groups, scenario.items, for_items)
+    severity, log_noise = for_judges.standard_normal((2, scenario.judges))
+    judge_group = _draw_groups(scenario.judge_groups, scenario.judges, for_judges)
+    item, judge = cells = _assign(scenario, truth, for_design)
+
+    bias, spread = (table[item_group[item], judge_group[judge]] for table in _biases(scenario))
+    spread *= np.exp(scenario.noise_spread * log_noise)[judge]
+    score = for_noise.normal(truth[item] + bias - scenario.severity * severity[judge], spread)
+    ratings = replace(
+        _ratings(scenario, cells, _on_scale(score, scenario, scenario.step)),
+        item_group=_group_names(scenario.item_groups, item_group),
+        judge_group=_group_names(scenario.judge_groups, judge_group),
+    )
+    return ratings, truth
+
+
+def _low_rank(scenario: LowRank, rng: Generator) -> tuple[Ratings, Floats]:
+    draw = lowrank.gaussian_weights if scenario.model == 1 else lowrank.base_factors
+    full = rng.normal(draw(rng, scenario.items, scenario.judges, scenario.rank), scenario.noise)
+    if scenario.step:
+        full = np.round(full / scenario.step) / (1 / scenario.step)
+    seen = ordered_panels(full.shape, scenario.panels)
+    truth = full.mean(axis=1).round(10)
+    return _ratings(scenario, designs.Cells(*np.nonzero(seen)), full[seen]), truth
+
+
+def _ratings(scenario: Scenario | LowRank, cells: designs.Cells, score: Floats) -> Ratings:
+    items, judges = numbered("P", scenario.items), numbered("J", scenario.judges)
+    unsorted = Ratings(items, judges, *cells, score, np.ones(len(score)), source="the simulation")
+    return unsorted.with_reviews(*cells, score)
 
 
 def _on_scale(scores: Floats, scenario: Scenario, step: float) -> Floats:
