@@ -35,7 +35,9 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise Refusal(str(error)) from error
+            from sdrank.output import plain
+
+            raise Refusal("\n".join(map(plain, str(error).split("\n")))) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

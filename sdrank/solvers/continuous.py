@@ -1,0 +1,145 @@
+"""The optimum without the grid, by Newton's method: where the exact solvers start."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.linalg import LinearOperator, cg
+
+from sdrank.arrays import Floats, Mask
+from sdrank.problem import Problem, TermSums
+
+DENSE_UP_TO = 200
+NEWTON_STEPS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """Scores near the optimum, and about how many grid steps they may be off."""
+
+    scores: Floats
+    stride: int = 1
+    unbounded: Floats | None = None
+    """The continuous optimum without the bounds, where it came for nothing."""
+
+
+def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda: None) -> Start:
+    grid = problem.grid
+    low, high = grid.low * grid.step, grid.high * grid.step
+    scores = problem.guess.clip(low, high)
+    if problem.quadratic:
+        model = _LocalModel(problem, scores, problem.spread)
+        free, held = model.steps(low - scores, high - scores, accuracy=1e-7)
+        return Start(scores + held, unbounded=scores + free)
+
+    # Slopes are measured over a width that shrinks with the steps, which rounds off the kinks.
+    width = problem.spread / 8
+    if problem.drift.any():
+        scores = grid.scores(problem.drifted(grid.nearest(scores)))
+    value = problem.objective(scores)
+    for _ in range(NEWTON_STEPS):
+        check_time()
+        model = _LocalModel(problem, scores, width)
+        step = model.steps(low - scores, high - scores, accuracy=1e-2)[1]
+        moved, value = _line_search(problem, scores, value, step, (low, high))
+        distance = float(np.abs(moved - scores).max())
+        scores = moved
+        if distance < grid.step / 2 and width <= grid.step:
+            break
+        width = max(grid.step / 2, min(width / 1.5, max(distance, width / 8)))
+    return Start(scores)
+
+
+def _line_search(
+    problem: Problem, scores: Floats, value: float, step: Floats, bounds: tuple[float, float]
+) -> tuple[Floats, float]:
+    """Double a step while that helps, as on an exponential's steep side, or else halve it."""
+    best = scores
+    for factors in ((1, 2, 4, 8, 16, 32, 64), (1 / 2, 1 / 4, 1 / 16, 1 / 64)):
+        for factor in factors:
+            trial = (scores + factor * step).clip(*bounds)
+            trial_value = problem.objective(trial)
+            if trial_value < value:
+                best, value = trial, trial_value
+            elif factor >= 1 or best is not scores:
+                break
+        if best is not scores:
+            break
+    return best, value
+
+
+def _derivatives(sums: TermSums, at: Floats, width: float, spread: float) -> tuple[Floats, Floats]:
+    up, down = sums.rises(at, width, -width)
+    slope, curvature = (up - down) / (2 * width), (up + down) / width**2
+    if sums.quadratic:
+        return slope, curvature
+    # A straight stretch has no curvature, and would send Newton's step out of sight.
+    return slope, np.maximum(curvature, np.abs(slope) / (4 * spread))
+
+
+class _LocalModel:
+    """The objective's gradient and Hessian at some scores."""
+
+    def __init__(self, problem: Problem, scores: Floats, width: float) -> None:
+        count, links, self.cliques = problem.count, problem.links, problem.cliques
+        self.gradient, self.diagonal = _derivatives(problem.singles, scores, width, problem.spread)
+        self.upper = None
+        if len(links):
+            slope, curvature = _derivatives(links.sums, links.gaps(scores), width, problem.spread)
+            self.gradient += links.at_ends(count, slope, -slope)
+            self.diagonal += links.at_ends(count, curvature, curvature)
+            self.upper = coo_array((curvature, (links.first, links.second)), shape=(count, count))
+            self.lower = self.upper.T
+        if self.cliques:
+            self.gradient += self.cliques.gradient(scores)
+            self.diagonal += 2 * self.cliques.degree
+        # Separation alone leaves a common shift free; this keeps the matrix invertible.
+        self.diagonal = np.where(self.diagonal > 0, self.diagonal * (1 + 1e-11), 1.0)
+        self.dense = self._dense() if count <= DENSE_UP_TO else None
+
+    def _dense(self) -> Floats:
+        hessian = np.diag(self.diagonal)
+        if self.upper is not None:
+            upper = self.upper.toarray()
+            hessian -= upper + upper.T
+        if self.cliques:
+            hessian -= 2 * (self.cliques.by_item @ self.cliques.members)
+        return hessian
+
+    def times(self, step: Floats) -> Floats:
+        product = self.diagonal * step
+        if self.upper is not None:
+            product -= self.upper @ step + self.lower @ step
+        if self.cliques:
+            product -= 2 * self.cliques.couple(step)
+        return product
+
+    def _solve(self, free: Mask, wanted: Floats, tolerance: float) -> Floats:
+        """The step of the free items that changes their gradient as wanted."""
+        if self.dense is not None:
+            step = np.zeros(len(free))
+            step[free] = np.linalg.solve(self.dense[free][:, free], wanted[free])
+            return step
+        own = 2 * self.cliques.own if self.cliques else 0
+        scale = free / np.sqrt(self.diagonal - own)
+        shape = len(free), len(free)
+        scaled = LinearOperator(shape, lambda step: scale * self.times(scale * step), dtype=float)
+        atol = tolerance * np.linalg.norm(self.gradient / np.sqrt(self.diagonal))
+        return scale * cg(scaled, scale * wanted, rtol=0, atol=atol + 1e-300, maxiter=1000)[0]
+
+    def steps(self, least: Floats, most: Floats, accuracy: float) -> tuple[Floats, Floats]:
+        """Newton's step without the bounds and within them, by a primal-dual active set."""
+        held = np.zeros(len(least), dtype=bool)
+        step = unbounded = self._solve(~held, -self.gradient, accuracy)
+        released = held
+        for _ in range(30):
+            outside = (step < least) | (step > most)
+            if not (outside.any() or released.any()):
+                break
+            held = (held & ~released) | outside
+            step = step.clip(least, most)
+            step = step + self._solve(~held, -self.gradient - self.times(step), max(accuracy, 1e-5))
+            force = self.gradient + self.times(step)
+            released = held & np.where(step == most, force > 0, force < 0)
+        return unbounded, step.clip(least, most)
