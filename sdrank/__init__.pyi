@@ -2,6 +2,14 @@
 
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .generating.assignment import assign as assign
+from .generating.library import instances as instances
+from .generating.library import load_instance as load_instance
+from .generating.planning import reviews_needed as reviews_needed
+from .generating.scenario import Bias as Bias
+from .generating.scenario import Scenario as Scenario
+from .generating.simulation import load_scenario as load_scenario
+from .generating.simulation import simulate as simulate
 from .model import PRESETS as PRESETS
 from .model import Absolute as Absolute
 from .model import AsymmetricLinear as AsymmetricLinear
@@ -21,3 +29,8 @@ from .reading import read_ratings as read_ratings
 from .result import Result as Result
 from .result import solve as solve
 from .solvers import SOLVERS as SOLVERS
+from .studies.reproduction import reproduce as reproduce
+from .studies.sweep import Study as Study
+from .studies.sweep import StudyResult as StudyResult
+from .studies.sweep import load_study as load_study
+from .studies.sweep import run_study as run_study

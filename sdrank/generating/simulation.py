@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -55,14 +54,12 @@ def simulate(
     scenario: str | Scenario | LowRank = "scenario1", *, seed: int = 0, **changes: Any
 ) -> Simulation:
     """Draw one competition from a named or given scenario, with `changes` to its fields."""
-    chosen, rng = load_scenario(scenario, changes), random_source(seed)
+    chosen, rng = load_scenario(scenario, **changes), random_source(seed)
     ratings, truth = _low_rank(chosen, rng) if isinstance(chosen, LowRank) else _goel(chosen, rng)
     return Simulation(ratings, pd.Series(truth, pd.Index(ratings.items, name="item"), name="truth"))
 
 
-def load_scenario(
-    scenario: str | Scenario | LowRank, changes: Mapping[str, Any]
-) -> Scenario | LowRank:
+def load_scenario(scenario: str | Scenario | LowRank, /, **changes: Any) -> Scenario | LowRank:
     """A named or given scenario, with some of its fields changed."""
     if isinstance(scenario, str):
         require_known("scenario", scenario, SCENARIOS)
