@@ -2,6 +2,7 @@
 
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .exporting import export as export
 from .generating.assignment import assign as assign
 from .generating.library import instances as instances
 from .generating.library import load_instance as load_instance
@@ -23,12 +24,16 @@ from .model import PiecewiseLinear as PiecewiseLinear
 from .model import Quadratic as Quadratic
 from .model import Rule as Rule
 from .model import load_model as load_model
+from .plots.solvers import plot_formulations as plot_formulations
 from .problem import Problem as Problem
+from .programme import pyomo_model as pyomo_model
+from .programme import solve_pyomo as solve_pyomo
 from .ratings import Ratings as Ratings
 from .reading import read_ratings as read_ratings
 from .result import Result as Result
 from .result import solve as solve
 from .solvers import SOLVERS as SOLVERS
+from .studies.formulation_study import formulations as formulations
 from .studies.reproduction import reproduce as reproduce
 from .studies.sweep import Study as Study
 from .studies.sweep import StudyResult as StudyResult

@@ -24,6 +24,11 @@ class Network:
     capacity: Ints
     cost: Ints
 
+    def arcs(self) -> list[tuple[int, int, int, int]]:
+        """In Python's own integers: networkx can hang on floats, and NumPy's overflow."""
+        columns = self.tail, self.head, self.capacity, self.cost
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
 
 def make_network(window: Window, unit: float) -> Network:
     """The least cost of this flow, times `unit`, is what the window's best moves gain."""
@@ -65,11 +70,9 @@ def make_network(window: Window, unit: float) -> Network:
 def solve_window(window: Window, search: Search) -> Ints:
     effort = search.effort
     with effort.timing("build"):
-        network = make_network(window, window.steepest / 2**59)
+        network = make_network(window, window.steepest / 2**58)
     effort.count_round(len(network.demand), len(network.tail))
-    # networkx can hang on floats and overflows NumPy's integers, so it gets Python's own.
-    columns = network.tail, network.head, network.capacity, network.cost
-    arcs = list(zip(*(column.tolist() for column in columns), strict=True))
+    arcs = network.arcs()
     with search.interruptible():
         with effort.timing("hand_over"):
             graph = nx.MultiDiGraph()

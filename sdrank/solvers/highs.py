@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import highspy
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.common.errors import PyomoException
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
 from sdrank.arrays import Ints
@@ -21,26 +23,45 @@ Backend = Callable[[Any, Search], object]
 """Solves a Pyomo model and leaves the answer in its variables."""
 
 
-def run_highs(model: Any, search: Search) -> Any:
-    """Solve a linear Pyomo model at zero gap, load any point found, and return the solver.
+@dataclass(frozen=True)
+class Outcome:
+    bound: float
+    """For a MIP, the lower bound that HiGHS proved."""
+    timed_out: bool
+
+
+def run_highs(model: Any, search: Search) -> Outcome:
+    """Solve a linear Pyomo model at zero gap, and load the best point found.
 
     Pyomo compiles the model to matrices, which is several times as fast as its row-by-row
-    interface and reports a rejected model instead of calling it optimal.
+    interface, and lets a model that HiGHS rejects be told from one that it solved.
     """
     with search.effort.timing("hand_over"):
         with search.interruptible():
-            form = LinearStandardFormCompiler().write(
-                model, format=StandardFormFormat.MIXED_STANDARD_FORM, set_sense=pyo.minimize
-            )
+            form = _compiled(model)
         highs = _loaded(form)
     search.effort.count_round(len(form.columns), len(form.rows))
     highs.setOptionValue("time_limit", search.seconds_left())
     with search.effort.timing("solve"):
         _run_until_interrupted(highs)
-    if highs.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible:
-        for variable, value in zip(form.columns, highs.getSolution().col_value, strict=True):
-            variable.set_value(value, skip_validation=True)
-    return highs
+    status, info = highs.getModelStatus(), highs.getInfo()
+    timed_out = status == highspy.HighsModelStatus.kTimeLimit
+    if info.primal_solution_status != highspy.kSolutionStatusFeasible:
+        if timed_out:
+            raise OutOfTime
+        reason = highs.modelStatusToString(status).lower()
+        raise InputError(f"HiGHS found no scores that meet the constraints: {reason}.")
+    for variable, value in zip(form.columns, highs.getSolution().col_value, strict=True):
+        variable.set_value(value, skip_validation=True)
+    return Outcome(info.mip_dual_bound, timed_out)
+
+
+def _compiled(model: Any) -> Any:
+    try:
+        compiler = LinearStandardFormCompiler()
+        return compiler.write(model, format=StandardFormFormat.MIXED_STANDARD_FORM)
+    except (ValueError, PyomoException) as error:
+        raise InputError(f"HiGHS needs a feasible linear model. {error}") from error
 
 
 def _loaded(form: Any) -> Any:
@@ -114,13 +135,12 @@ def solve_window(
     integer: bool = False,
 ) -> Ints:
     # HiGHS's tolerances are absolute, so the costs are scaled to use their whole range.
-    unit = window.steepest / 1e6
+    unit = max(window.gain / 1e6, window.steepest / 1e9)
     with search.effort.timing("build"), search.interruptible():
         model = linear_model(window, linearisation=linearisation, integer=integer, unit=unit)
     backend(model, search)
     moves = np.array([move.value for move in model.move.values()], dtype=float)
     if np.isnan(moves).any():
-        search.seconds_left()
-        raise OutOfTime
+        raise InputError("The solver returned no scores. Try --solver cut.")
     # Rounding all moves at one threshold keeps a fractional optimum optimal.
     return np.floor(moves + 0.499).astype(np.int64).clip(window.least, window.most)

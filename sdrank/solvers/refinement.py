@@ -7,6 +7,7 @@ import numpy as np
 
 from sdrank.arrays import Ints
 from sdrank.problem import Problem
+from sdrank.solvers.continuous import continuous_start
 from sdrank.solvers.moves import Move
 from sdrank.solvers.search import Search
 from sdrank.solvers.window import Window, make_window
@@ -16,6 +17,9 @@ Engine = Callable[[Window, Search], Ints]
 
 NARROW_FROM = 400
 """The number of links from which it pays to rule items out before building a window."""
+
+TEXTBOOK_HEADROOM = 1e5
+"""A side constraint can force scores far from the optimum, so only absurd slopes are cut down."""
 
 
 def refine(engine: Engine, search: Search, stride: int) -> None:
@@ -42,7 +46,7 @@ def _room(problem: Problem, point: Ints, stride: int) -> Ints:
     return free.astype(np.int64)
 
 
-def whole_grid(problem: Problem, centre: Ints, stride: int = 1, headroom: float = 2) -> Window:
+def whole_grid(problem: Problem, centre: Ints, stride: int = 1) -> Window:
     """One window over all of the grid: the textbook formulation.
 
     Without stated bounds it covers the scores given and the centre, and a tenth more each way.
@@ -54,7 +58,13 @@ def whole_grid(problem: Problem, centre: Ints, stride: int = 1, headroom: float 
         covered = np.append(centre, grid.nearest(np.array(problem.span)))
         low, high = covered.min() - margin, covered.max() + margin
     least, most = -((centre - low) // stride), (high - centre) // stride
-    return make_window(problem.pairwise, centre, stride, least, most, headroom)
+    return make_window(problem.pairwise, centre, stride, least, most, TEXTBOOK_HEADROOM)
+
+
+def textbook_window(problem: Problem) -> Window:
+    """The same around the rounded continuous optimum, where the objective is well scaled."""
+    centre = problem.drifted(problem.grid.nearest(continuous_start(problem).scores))
+    return whole_grid(problem, centre)
 
 
 def solve_whole(engine: Engine, search: Search, stride: int = 1) -> None:

@@ -51,6 +51,11 @@ class Search:
     deadline: float = math.inf
     effort: Effort = field(default_factory=Effort)
 
+    @classmethod
+    def begin(cls, problem: Problem, time_limit: float | None) -> "Search":
+        deadline = math.inf if time_limit is None else perf_counter() + time_limit
+        return cls(problem, problem.grid.nearest(problem.guess), deadline)
+
     def seconds_left(self) -> float:
         """The time that remains; raises OutOfTime if there is none."""
         left = self.deadline - perf_counter()

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from time import perf_counter
 
 from sdrank.arrays import Floats
 from sdrank.errors import InputError
@@ -33,8 +32,7 @@ def solve_problem(
     problem: Problem, solver: str | UserSolver = "auto", time_limit: float | None = None
 ) -> Solution:
     chosen, grid = find_solver(solver), problem.grid
-    deadline = math.inf if time_limit is None else perf_counter() + time_limit
-    search = Search(problem, grid.nearest(problem.guess), deadline)
+    search = Search.begin(problem, time_limit)
     scores = found = unbounded = None
     optimal = timed_out = False
     try:
@@ -44,7 +42,7 @@ def solve_problem(
         scores = found = chosen.run(search, start.stride)
         if chosen.exact:
             # The cut solver's last moves are the certificate's; the others' are their own.
-            own = search if chosen.name == "cut" else Search(problem, search.point, deadline)
+            own = search if chosen.name == "cut" else Search(problem, search.point, search.deadline)
             found = None if own is search else grid.scores(problem.drifted(search.point))
             with search.effort.timing("solve" if own is search else "certify"):
                 scores, optimal = grid.scores(settle(own)), True

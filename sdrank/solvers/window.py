@@ -31,8 +31,12 @@ class Window:
     begin: Ints
     end: Ints
     slope: Floats
-    steepest: float
-    """No slope is steeper than this: the ones that were are cut down to it."""
+    gain: float
+    """At least all that one stride from the centre could gain: the scale of the slopes."""
+
+    @property
+    def steepest(self) -> float:
+        return max(self.gain, float(np.abs(self.slope).max(initial=0)))
 
     @property
     def pieces(self) -> int:
@@ -85,7 +89,7 @@ def make_window(
     piece, begin, end, slope = (np.concatenate(part) for part in zip(own, shared, strict=True))
     gains = np.maximum(-slope, 0) @ ((begin <= 0) & (end > 0))
     gains += np.maximum(slope, 0) @ ((begin < 0) & (end >= 0))
-    steepest = headroom * max(float(gains), 1e9 * float(problem.tolerance.max()))
+    gain = max(float(gains), 1e9 * float(problem.tolerance.max()))
     position = np.cumsum(moving) - 1
     return Window(
         centre,
@@ -98,8 +102,8 @@ def make_window(
         piece,
         begin,
         end,
-        slope.clip(-steepest, steepest),
-        steepest,
+        slope.clip(-headroom * gain, headroom * gain),
+        gain,
     )
 
 

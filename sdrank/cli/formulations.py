@@ -1,0 +1,83 @@
+"""`sdrank formulations`"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sdrank.cli.inputs import reading_options_many
+from sdrank.cli.options import some_model_options
+from sdrank.cli.outputs import Command, input_files, notify, output_options
+from sdrank.errors import require_known
+
+if TYPE_CHECKING:
+    from sdrank.ratings import Ratings
+    from sdrank.settings import Settings
+
+
+@click.command("formulations")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    default=["quadratic"],
+    show_default=True,
+    metavar="M",
+    help="A preset or a model file. Repeatable.",
+)
+@click.option("--step", "steps", multiple=True, type=float, metavar="S", help="Repeatable.")
+@click.option(
+    "--solver",
+    "solvers",
+    multiple=True,
+    metavar="NAME",
+    help="cut, highs, flow, highs-full, flow-full, highs-mip, highs-chord, highs-coarse, relaxed "
+    "or pyomo:NAME. Repeatable.  [default: all of sdrank's]",
+)
+@click.option(
+    "--time-limit", default=30.0, show_default=True, metavar="SECONDS", help="For each solve."
+)
+@click.option("--plot", metavar="FILE", help="Draw the scaling curves and the performance profile.")
+@some_model_options("scale", "protect", "lower_is_better", "allow_unanchored")
+@output_options
+@reading_options_many
+def command(
+    reads: list[Callable[[], Ratings]],
+    settings: Settings,
+    emit: Command,
+    models: tuple[str, ...],
+    steps: tuple[float, ...],
+    solvers: tuple[str, ...],
+    time_limit: float,
+    plot: str | None,
+) -> None:
+    """Compare the solvers on the same instances, steps and penalties."""
+    from sdrank.output import check_target, replacing
+    from sdrank.studies.formulation_study import EVERY_SOLVER, formulations
+
+    if plot is not None:
+        require_known("suffix for a plot", Path(plot).suffix, (".png", ".svg", ".pdf"))
+        others = input_files()
+        others.remove(plot)
+        check_target(plot, others)
+    table = formulations(
+        [read() for read in reads],
+        models=models,
+        steps=steps or (None,),
+        solvers=solvers or EVERY_SOLVER,
+        time_limit=time_limit,
+        scale=settings.scale,
+        protect=settings.protect,
+        lower_is_better=settings.lower_is_better,
+        allow_unanchored=settings.allow_unanchored,
+    )
+    emit(table)
+    if plot is not None:
+        from sdrank.plots.solvers import plot_formulations
+
+        with replacing(plot) as draft:
+            plot_formulations(table).savefig(draft)
+        notify(f"Wrote {plot}.")

@@ -1,0 +1,47 @@
+"""Run one measurement in a process of its own, which has its own peak memory and can be ended."""
+
+import multiprocessing
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+Outcome = TypeVar("Outcome")
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held; NaN on Windows."""
+    if sys.platform == "win32":
+        return float("nan")
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10
+
+
+def isolated(measure: Callable[[], Outcome], seconds: float) -> Outcome | Exception:
+    """What `measure` returns or raises, or a TimeoutError if it has not ended in time."""
+    # A fork has its imports done already, and takes functions that cannot be pickled.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_report, args=(measure, sender), daemon=True)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        process.start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(seconds) else TimeoutError()
+    except EOFError:
+        return RuntimeError("The process died, perhaps for lack of memory.")
+    finally:
+        process.kill()
+        process.join()
+
+
+def _report(measure: Callable[[], object], sender: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        sender.send(measure())
+    except Exception as error:
+        sender.send(error)
