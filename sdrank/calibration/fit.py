@@ -1,0 +1,124 @@
+"""From the fitted mixed model to the weights and offsets of an SD model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from sdrank.arrays import Floats, Ints
+from sdrank.calibration.design import Role
+from sdrank.calibration.favouritism import (
+    Favouritism,
+    effect_table,
+    favouritism_notices,
+    own_group_effect,
+)
+from sdrank.calibration.groups import Pairs
+from sdrank.calibration.posterior import Posterior, fit_posterior
+from sdrank.calibration.screening import KINDS
+from sdrank.errors import require_known, some
+from sdrank.model.fitted import Adjustments, Calibration
+from sdrank.ratings import Ratings
+
+PANELS = ("auto", "random", "as-scored")
+SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What calibration learned, in the file's own units and direction.
+
+    `judges` has each judge's `severity` (points above a typical judge), `reliability` (1 is
+    typical) and `kind`. With favouritism, `effects` has a row for each `item_group` and
+    `judge_group`, with its `reviews` and the `effect` taken off each. The variances are NaN, and
+    `posterior` is None, where there is no score.
+    """
+
+    adjustments: Adjustments = field(repr=False)
+    judges: pd.DataFrame = field(repr=False)
+    notices: tuple[str, ...] = ()
+    favouritism: Favouritism | None = None
+    effects: pd.DataFrame | None = field(default=None, repr=False)
+    item_variance: float = np.nan
+    judge_variance: float = np.nan
+    noise_variance: float = np.nan
+    posterior: Posterior | None = field(default=None, repr=False)
+
+
+def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") -> Fit:
+    """Estimate each judge's severity and reliability, and any favouritism."""
+    require_known("way to compare panels", panels, PANELS)
+    index = pd.Index(ratings.judges, dtype=object, name="judge")
+    severity, reliability = np.zeros(len(index)), np.ones(len(index))
+    kind = np.full(len(index), KINDS[0], dtype=object)
+    posterior = fit_posterior(ratings, calibration, panels) if len(ratings) else None
+    if posterior is not None:
+        severity[posterior.judges] = _tidy(_severity(posterior), posterior.unit)
+        reliability[posterior.judges] = _tidy(posterior.reliability, 1)
+        kind[posterior.judges] = np.array(KINDS, dtype=object)[posterior.kinds.argmax(axis=0)]
+    judges = pd.DataFrame({"severity": severity, "reliability": reliability, "kind": kind}, index)
+    weights = {
+        "separation": reliability * SHARE / (2 * _items_seen(ratings)),
+        "deviation": reliability * (1 - SHARE),
+        "offset": severity,
+    }
+    fit = Fit(Adjustments(pd.DataFrame(weights, index)), judges)
+    if posterior is None:
+        return fit
+    fit = replace(
+        fit,
+        notices=_discount_notices(ratings, kind),
+        item_variance=posterior.variance(Role.ITEM),
+        judge_variance=posterior.variance(Role.JUDGE),
+        noise_variance=posterior.variance(None),
+        posterior=posterior,
+    )
+    if calibration.favouritism == "none":
+        return fit
+    pairs, found = Pairs.of(ratings), own_group_effect(posterior)
+    table = effect_table(posterior, pairs, calibration.level)
+    table["effect"] = _tidy(table["effect"].to_numpy(), posterior.unit)
+    effects = dict(zip(pairs.names, table["effect"].tolist(), strict=True))
+    return replace(
+        fit,
+        adjustments=replace(fit.adjustments, effects=effects),
+        notices=(*fit.notices, *favouritism_notices(found, pairs, calibration)),
+        favouritism=found,
+        effects=table,
+    )
+
+
+def _severity(posterior: Posterior) -> Floats:
+    severity, design = posterior.effects(Role.JUDGE), posterior.likeliest.design
+    if Role.JUDGE_GROUP in design.span:
+        group = np.empty(len(severity), dtype=np.int64)
+        group[design[Role.JUDGE].level] = design[Role.JUDGE_GROUP].level
+        severity += posterior.effects(Role.JUDGE_GROUP)[group]
+    return severity - severity.mean()
+
+
+def _tidy(values: Floats, unit: float) -> Floats:
+    """Round away the digits that depend on the order of summation, and so on the names."""
+    return np.round(values, 6 - int(np.floor(np.log10(unit) + 0.01))) + 0.0
+
+
+def _items_seen(ratings: Ratings) -> Ints:
+    """How many items each judge scored or, failing that, compared; at least 1."""
+    said, count = ratings.comparisons, len(ratings.items)
+    cells = np.unique(np.tile(said.judge, 2) * count + np.concatenate([said.better, said.worse]))
+    compared = np.bincount(cells // max(count, 1), minlength=len(ratings.judges))
+    return np.maximum(np.where(ratings.load > 0, ratings.load, compared), 1)
+
+
+def _discount_notices(ratings: Ratings, kind: np.ndarray) -> tuple[str, ...]:
+    findings = {
+        "ignores": "show no relation to the other judges'",
+        "reverses": "run opposite to the other judges' (was the scale read backwards?)",
+    }
+    return tuple(
+        f"The scores of {some(ratings.judges[kind == name])} {finding}, so they are discounted."
+        for name, finding in findings.items()
+        if (kind == name).any()
+    )

@@ -1,0 +1,122 @@
+"""Fit the mixed model: with and without seeded heats, and discounting judges until it settles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sdrank.arrays import Floats, Ints
+from sdrank.calibration.design import Design, Factor, Role
+from sdrank.calibration.equations import Equations
+from sdrank.calibration.estimate import Estimate
+from sdrank.calibration.groups import group_factors
+from sdrank.calibration.heats import find_heats
+from sdrank.calibration.moments import match_moments, rough_ratios
+from sdrank.calibration.reml import maximise_likelihood
+from sdrank.calibration.screening import KINDS, kind_chances
+from sdrank.model.fitted import Calibration
+from sdrank.ratings import Ratings
+
+LEAST_RELIABILITY = 1e-3
+_SEEDED = 0.5
+"""The prior chance that heats were seeded."""
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """The fitted mixed model, on scores less `centre` and over `unit`.
+
+    `estimates` are rival accounts of the heats, with their `chances`. The model's items and
+    judges are those with a score; `items` and `judges` are their places in the ratings.
+    """
+
+    estimates: tuple[Estimate, ...]
+    chances: Floats
+    kinds: Floats
+    reliability: Floats
+    items: Ints
+    judges: Ints
+    centre: float
+    unit: float
+
+    @property
+    def likeliest(self) -> Estimate:
+        return self.estimates[int(self.chances.argmax())]
+
+    def effects(self, role: Role) -> Floats:
+        """A factor's effects, in score points."""
+        return self.unit * self.chances @ np.array([each[role] for each in self.estimates])
+
+    def variance(self, role: Role | None) -> float:
+        """A factor's variance, or the noise's, in squared score points."""
+        values = [each.variance(role) if role else each.noise for each in self.estimates]
+        return float(self.unit**2 * self.chances @ np.array(values))
+
+
+def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Posterior:
+    """Fit ratings that hold at least one score."""
+    centre = float(ratings.score.mean())
+    unit = float(ratings.score.std()) if np.ptp(ratings.score) > 0 else 1.0
+    items, judges = np.flatnonzero(ratings.reviews), np.flatnonzero(ratings.load)
+    item = (np.cumsum(ratings.reviews > 0) - 1)[ratings.item]
+    judge = (np.cumsum(ratings.load > 0) - 1)[ratings.judge]
+    factors = (
+        Factor(Role.ITEM, item, len(items)),
+        Factor(Role.JUDGE, judge, len(judges)),
+        Factor(Role.MEAN, np.zeros_like(item), 1, flat=True),
+        *group_factors(ratings, calibration.favouritism),
+    )
+    confidence = ratings.confidence / ratings.confidence.mean()
+    design = Design((ratings.score - centre) / unit, confidence, len(ratings), factors)
+    designs = _accounts_of_heats(design, ratings, panels)
+    estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
+    kinds = np.zeros((len(KINDS), len(judges)))
+    kinds[0] = reliability = np.ones(len(judges))
+    for _ in range(_MOST_ROUNDS if calibration.discount else 0):
+        likeliest = estimates[int(_chances(estimates).argmax())]
+        kinds = kind_chances(likeliest, confidence, kinds)
+        previous, reliability = reliability, _reliability(kinds[0])
+        if np.abs(reliability - previous)[judge].mean() < 0.002:
+            break
+        weight, count = confidence * reliability[judge], float(reliability[judge].sum())
+        estimates = tuple(
+            _fit(replace(each.design, weight=weight, count=count), each, calibration.priors)
+            for each in estimates
+        )
+    chances = _chances(estimates)
+    return Posterior(estimates, chances, kinds, reliability, items, judges, centre, unit)
+
+
+def _reliability(follows: Floats) -> Floats:
+    """Full weight until there is real doubt, so that clean data are left alone."""
+    return np.clip(follows / FULL, LEAST_RELIABILITY, 1)
+
+
+FULL = 0.8
+
+
+def _accounts_of_heats(design: Design, ratings: Ratings, panels: str) -> list[Design]:
+    if panels == "random":
+        return [design]
+    heat = find_heats(ratings)
+    if not heat.any():
+        return [design]
+    seeded = design.adding(Factor(Role.HEAT, heat, heat.max() + 1, flat=panels == "as-scored"))
+    # In a large table the heats' variance is measured well enough to need no test against zero.
+    return [design, seeded] if panels == "auto" and seeded.small else [seeded]
+
+
+def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
+    equations = Equations(design)
+    log_ratios = rough_ratios(design) if start is None else start.log_ratios
+    if design.small:
+        return maximise_likelihood(equations, log_ratios, priors)
+    return match_moments(equations, log_ratios, None if start is None else start.effects)
+
+
+def _chances(estimates: tuple[Estimate, ...]) -> Floats:
+    evidence = np.array([each.evidence for each in estimates])
+    odds = np.exp(evidence - evidence.max()) * np.array([1 - _SEEDED, _SEEDED])[: len(estimates)]
+    return odds / odds.sum()

@@ -1,0 +1,99 @@
+"""Variances by restricted maximum likelihood with weak priors.
+
+Newton's method on the average information (Gilmour, Thompson and Cullis 1995), with the noise
+variance profiled out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sdrank.arrays import Floats
+from sdrank.calibration.design import LOG_RATIO_LIMIT, Role
+from sdrank.calibration.equations import DirectSystem, Equations
+from sdrank.calibration.estimate import Estimate
+
+TYPICAL = {
+    Role.ITEM: 0.5,
+    Role.JUDGE: -1.0,
+    Role.HEAT: 1.5,
+    Role.JUDGE_GROUP: -1.0,
+    Role.GROUP_PAIR: -2.0,
+}
+"""The prior mean of each log(variance / noise variance)."""
+_SPREAD = 1.5
+"""The prior standard deviation: a factor of 20 either way is still plausible."""
+
+
+@dataclass(frozen=True)
+class _Prior:
+    mean: Floats
+    precision: Floats
+
+    @classmethod
+    def on(cls, roles: list[Role], strength: float) -> _Prior:
+        contrasts = np.eye(len(roles))
+        if Role.HEAT in roles:
+            # Seeding spreads heats in proportion to the items, however small the noise is.
+            contrasts[roles.index(Role.HEAT), roles.index(Role.ITEM)] = -1
+        mean = np.array([TYPICAL[role] for role in roles])
+        return cls(mean, contrasts.T @ contrasts * strength / _SPREAD**2)
+
+
+@dataclass(frozen=True)
+class _Point:
+    """Minus twice the log posterior, with its gradient and curvature."""
+
+    estimate: Estimate
+    value: float
+    gradient: Floats
+    curvature: Floats
+
+
+def maximise_likelihood(equations: Equations, start: Floats, priors: bool) -> Estimate:
+    """The most probable variances, and how sure they are."""
+    prior = _Prior.on(equations.design.random, 1.0 if priors else 1e-9)
+    point = _evaluate(equations, start, prior)
+    for _ in range(60):
+        here = point.estimate.log_ratios
+        free = (np.abs(here) < LOG_RATIO_LIMIT) | (here * point.gradient > 0)
+        step = np.zeros(len(here))
+        step[free] = -np.linalg.solve(point.curvature[np.ix_(free, free)], point.gradient[free])
+        if -step @ point.gradient < (1e-3 if priors else 1e-8):
+            break
+        step /= max(1.0, np.abs(step).max() / 3)
+        for fraction in 0.5 ** np.arange(6):
+            there = np.clip(here + fraction * step, -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT)
+            if (trial := _evaluate(equations, there, prior)).value < point.value:
+                point = trial
+                break
+        else:
+            break
+    covariance = 2 * np.linalg.inv(point.curvature)
+    evidence = (np.linalg.slogdet(covariance @ prior.precision)[1] - point.value) / 2
+    return replace(point.estimate, covariance=covariance, evidence=float(evidence))
+
+
+def _evaluate(equations: Equations, log_ratios: Floats, prior: _Prior) -> _Point:
+    design, system = equations.design, equations.at(log_ratios)
+    assert isinstance(system, DirectSystem)
+    estimate = Estimate.of(system, log_ratios, system.solve(equations.totals))
+    member = np.zeros((len(system.ridge), len(log_ratios)))
+    for place, role in enumerate(design.random):
+        member[design.span[role], place] = 1
+    pull = member * (system.ridge * estimate.effects)[:, None]
+    squares = estimate.effects @ pull / estimate.noise
+    spent = (1 - system.ridge * system.variances) @ member
+    information = np.diag(squares) - pull.T @ system.solve(pull) / estimate.noise
+    information -= np.outer(squares, squares) / design.freedom
+    # Toward a variance of zero the average information vanishes, and the gradient is the curvature.
+    information += np.diag(np.maximum(spent - squares, 0))
+    values, vectors = np.linalg.eigh(information)
+    information = vectors * np.maximum(values, 1e-9) @ vectors.T
+    away = log_ratios - prior.mean
+    value = design.freedom * np.log(estimate.noise) + system.log_determinant
+    value += member.sum(axis=0) @ log_ratios + away @ prior.precision @ away
+    gradient = spent - squares + 2 * prior.precision @ away
+    return _Point(estimate, value, gradient, information + 2 * prior.precision)
