@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from numbers import Integral
 
 from sdrank.errors import InputError, require_known
 from sdrank.generating.distributions import DISTRIBUTIONS
@@ -82,7 +83,7 @@ class Scenario:
 
     def _check_sizes(self) -> None:
         for name in ("items", "judges", "load"):
-            _require_range(name, getattr(self, name), least=1, most=math.inf)
+            _require_count(name, getattr(self, name))
         if self.load > self.items:
             raise InputError(f"A judge cannot score {self.load} of {self.items} items: lower load.")
         REVIEWS.check(self.judges * self.load, "Use fewer judges or a lower load.")
@@ -145,6 +146,11 @@ def combinations(attributes: tuple[Shares, ...]) -> list[tuple[str, ...]]:
 def _require_range(name: str, value: float, least: float = -1e9, most: float = 1e9) -> None:
     if not least <= value <= most:
         raise InputError(f"The {name} is {value}. Give a number from {least:g} to {most:g}.")
+
+
+def _require_count(name: str, value: object) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def _checked_names(field: str, attributes: tuple[Shares, ...]) -> list[str]:

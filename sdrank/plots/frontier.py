@@ -30,8 +30,8 @@ def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") 
         axes.axvline(0, color=GREY, linewidth=1)
         for name, along, points in _series(table, swept):
             colour, marker = looks[name]
-            style = "-" if along else ""
-            axes.plot(points["gap"], points[accuracy], marker + style, color=colour, label=name)
+            (line,) = axes.plot(points["gap"], points[accuracy], marker, color=colour, label=name)
+            line.set(**({"linestyle": "-"} if along else {"zorder": 3, "markersize": 6}))
             if along and len(names) <= 4:
                 _name_ends(axes, points, accuracy, along)
         if accuracy == "rmse":
@@ -55,7 +55,7 @@ def _series(table: pd.DataFrame, swept: Swept) -> Iterator[tuple[str, str | None
         for parameter in fixed:
             names += f", {parameter}=" + rows[parameter].map(_short)
         for name, points in rows.groupby(names, sort=False):
-            yield label(name, 48), along, points
+            yield label(f"{name}, by {along}" if along else name, 48), along, points
 
 
 def _name_ends(axes: Axes, points: pd.DataFrame, accuracy: str, along: str) -> None:

@@ -12,7 +12,7 @@ from sdrank.plots.style import FAINT, GREY, INK, PALETTE, house_style, label, ne
 
 Panels = Mapping[str, pd.DataFrame]
 # Methods often coincide, so each line is thinner than the one that it may cover.
-_WIDTHS = (3.2, 1.2, 3.2, 2.0, 0.9)
+_WIDTHS = (4.6, 3.0, 1.8, 1.1, 0.6)
 
 
 @house_style
@@ -69,10 +69,11 @@ def plot_histograms(panels: Panels, columns: int, title: str, scale: tuple[float
 @house_style
 def plot_shares(panels: Mapping[str, pd.Series[int]], title: str) -> Figure:
     """A pie a panel."""
-    figure, grid = new_grid(1, len(panels), 4.8 * len(panels), 3.8)
+    figure, grid = new_grid(1, len(panels), 5.2 * len(panels), 3.6)
     for axes, (name, counts) in zip(grid, panels.items(), strict=True):
         names = [f"{label(part)}: {count / counts.sum():.0%}" for part, count in counts.items()]
         axes.pie(counts, labels=[text.replace(", ", ",\n") for text in names], startangle=90)
+        axes.set_xlim(-2, 2)  # room for the labels
         axes.set_title(label(name), loc="center")
     figure.suptitle(label(title, 80))
     return figure

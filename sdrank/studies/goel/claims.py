@@ -24,7 +24,7 @@ from sdrank.studies.goel.experiment import (
 )
 from sdrank.studies.paired import paired_table
 from sdrank.studies.sweep.definition import MEAN, TRUTH
-from sdrank.studies.sweep.measures import CaseScores
+from sdrank.studies.sweep.measures import ALL, CaseScores
 
 LEVEL = 0.05
 TESTED_LOADS = (5, 20)
@@ -56,7 +56,7 @@ def _section_4() -> Iterator[Claim]:
 def _section_5_tests(experiment: Experiment) -> Iterator[Claim]:
     tested = [setting for setting in SETTINGS if setting.f in TESTED_LOADS]
     one, two = ([s for s in tested if s[:2] == (5, scenario)] for scenario in (1, 2))
-    p = experiment.anova.query("f in @TESTED_LOADS")["p"]
+    p = experiment.anova.loc[experiment.anova["f"].isin(TESTED_LOADS), "p"]
     yield Claim("§5, 6 ANOVA finds a difference each time", "p = 0.00", _p(p), p.max() < LEVEL)
 
     tukey = _Tukey(experiment.tukey)
@@ -69,7 +69,7 @@ def _section_5_tests(experiment: Experiment) -> Iterator[Claim]:
     yield tukey.claim("§5 Scenario 1: no exponential g does", "p = 0.00", one, _with_truth(LAMBDAS))
     sparse, dense = one
     *biased, minority = two
-    pairs = high_middle, high_low, middle_low = list(combinations(LAMBDAS, 2))
+    pairs = _, high_low, middle_low = list(combinations(LAMBDAS, 2))
     yield tukey.claim("§5 Scenario 1, f = 5: the three λ differ", "p = 0.00", [sparse], pairs)
     yield tukey.claim(
         "§5 Scenario 1, f = 20: λ = 0.1 and 0.01 differ", "p = 0.018", [dense], [high_low]
@@ -101,7 +101,7 @@ def _section_5_tests(experiment: Experiment) -> Iterator[Claim]:
 
 
 def _section_5_errors(experiment: Experiment) -> Iterator[Claim]:
-    rmse = experiment.errors.query("group == @ALL").set_index(["method", "scenario", "f"])["rmse"]
+    rmse = experiment.errors.set_index(["group", "method", "scenario", "f"]).loc[ALL]["rmse"]
     falling = [rmse[MEAN, 1, f] for f in LOADS]
     yield Claim(
         "§5 More reviews give smaller errors",
@@ -137,7 +137,7 @@ def _section_6(experiment: Experiment) -> Iterator[Claim]:
         "§6 It agrees with the minority's truth at f = 20", "p = 0.964", [minority], same=to_truth
     )
     yield tukey.claim("§6 It differs from the truth elsewhere", "p = 0.000", others, to_truth)
-    trials = experiment.scenarios[2].trials.query("f == 20 and group == @MINORITY")
+    trials = experiment.scenarios[2].trials.query(f"f == 20 and group == {MINORITY!r}")
     gain, bias = (
         paired_table(trials, "rmse", baseline=MEAN),
         trials.groupby("method")["bias"].mean(),

@@ -17,7 +17,8 @@ from sdrank.generating.simulation import load_scenario
 from sdrank.limits import Limit
 from sdrank.model import Model, ModelSource, load_model
 from sdrank.model.model import as_names
-from sdrank.settings import Settings
+from sdrank.settings import Settings, require_whole
+from sdrank.solvers.catalogue import find_solver
 
 MEAN = "mean"
 TRUTH = "truth"
@@ -104,8 +105,10 @@ class Study:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "protect", as_names("protect", self.protect))
-        if self.trials < 1 or self.seed < 0:
-            raise InputError("A study needs trials of at least 1 and a seed of at least 0.")
+        require_whole("trials", self.trials, least=1)
+        # These refuse a bad seed, step or solver now, before any trial runs.
+        Settings(seed=self.seed, step=self.step)
+        find_solver(self.solver)
         for kind, named in (("generators", self.generators), ("models", self.models)):
             if not isinstance(named, Mapping) or not named:
                 raise InputError(f"A study needs one or more {kind}, each under a name.")

@@ -77,7 +77,7 @@ class StudyResult:
 
     @cached_property
     def anova(self) -> pd.DataFrame:
-        """A row a case and group: the F `statistic` and `p` for the methods' scores and the true scores."""
+        """A row a case and group: F `statistic` and `p`, over the methods and the truth."""
         return self._tested(significance.anova, ["statistic", "p"])
 
     @cached_property
