@@ -1,5 +1,7 @@
 """The public names. `sdrank/__init__.py` reads this file and imports each on first use."""
 
+from .analysis.explanation import Explanation as Explanation
+from .analysis.fairness import audit as audit
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .exporting import export as export
@@ -24,12 +26,17 @@ from .model import PiecewiseLinear as PiecewiseLinear
 from .model import Quadratic as Quadratic
 from .model import Rule as Rule
 from .model import load_model as load_model
+from .plots.results import plot_groups as plot_groups
+from .plots.results import plot_judges as plot_judges
+from .plots.results import plot_movers as plot_movers
+from .plots.results import plot_ranking as plot_ranking
 from .plots.solvers import plot_formulations as plot_formulations
 from .problem import Problem as Problem
 from .programme import pyomo_model as pyomo_model
 from .programme import solve_pyomo as solve_pyomo
 from .ratings import Ratings as Ratings
 from .reading import read_ratings as read_ratings
+from .reporting import report as report
 from .result import Result as Result
 from .result import solve as solve
 from .solvers import SOLVERS as SOLVERS

@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from html import escape
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from sdrank.analysis import disputes, fairness, influence
+from sdrank.analysis.explainer import Explainer
+from sdrank.analysis.explanation import Explanation
+from sdrank.analysis.items import item_table, panel_notices
+from sdrank.analysis.judges import judge_table
+from sdrank.analysis.ledger import Ledger, open_ledger
+from sdrank.analysis.movers import mover_table
 from sdrank.analysis.panel_readings import other_readings
 from sdrank.analysis.uncertainty import intervals
-from sdrank.errors import counted, some
+from sdrank.calibration import Favouritism
+from sdrank.errors import InputError, counted
 from sdrank.model import Model, ModelSource
 from sdrank.model.model import as_names
 from sdrank.output import terminal_table
@@ -36,13 +44,13 @@ class Result:
     @classmethod
     def of(cls, ranking: Ranking) -> Result:
         ratings = ranking.ratings
-        warnings = [*ratings.notices, *_panel_notices(ratings), *ranking.warnings]
+        warnings = [*ratings.notices, *panel_notices(ratings), *ranking.warnings]
         extras = []
         if ranking.settings.top is not None:
             readings, notices = other_readings(ranking)
             extras = [intervals(ranking)] + ([] if readings is None else [readings])
             warnings += notices
-        return cls(ranking, _table(ranking, extras), warnings)
+        return cls(ranking, item_table(ranking, extras), warnings)
 
     @property
     def objective(self) -> float:
@@ -77,6 +85,77 @@ class Result:
             f"(step {self.ranking.step:g}, {self.solver} solver)."
         )
 
+    @property
+    def favouritism(self) -> Favouritism | None:
+        """How much judges favour their own group, if the model estimated that."""
+        return self.ranking.fit.favouritism if self.ranking.fit else None
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        """The adjustment and the weight of each review, on which the diagnostics rest."""
+        return open_ledger(self.ranking)
+
+    @cached_property
+    def judges(self) -> pd.DataFrame:
+        """A row for each `judge`, with the `reviews` given and their `mean`.
+
+        `severity` is how many points harsher the judge is than is typical, `agreement` the
+        correlation with the other judges of the same items, and `penalty_share` the judge's part
+        of the penalty on scores. A calibrated model adds `reliability` (1 is typical) and `kind`.
+        Rankings add the number of `comparisons`, and the share `upheld` by the result.
+        """
+        return judge_table(self.ledger)
+
+    @cached_property
+    def movers(self) -> pd.DataFrame:
+        """Each item's `rank`, its `mean_rank` and the places of `gain`, farthest move first."""
+        return mover_table(self.ledger)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.ledger)
+
+    def explain(self, item: object) -> Explanation:
+        """One item's reviews, their adjustments, and why its rank differs from the mean's."""
+        return self.explainer.explain(item)
+
+    def audit(
+        self,
+        groups: fairness.ByItem | None = None,
+        *,
+        top: int | None = None,
+        truth: fairness.ByItem | None = None,
+    ) -> pd.DataFrame:
+        """`sdrank.audit` of this result, by default with its own groups and its own top."""
+        settings = self.ranking.settings
+        return fairness.audit(
+            self,
+            self.ranking.ratings if groups is None else groups,
+            top=settings.top if top is None else top,
+            truth=truth,
+            lower_is_better=settings.lower_is_better,
+        )
+
+    def disputed_items(self, most: int = 10) -> pd.DataFrame:
+        """The items whose reviews `spread` most, once adjusted."""
+        return disputes.disputed_items(self.ledger, most)
+
+    def disputed_reviews(self, most: int = 10) -> pd.DataFrame:
+        """The reviews with the widest `gap` from the same item's `others`, once adjusted."""
+        return disputes.disputed_reviews(self.ledger, most)
+
+    def influence(self, top: int | None = None, *, solves: int | None = None) -> pd.DataFrame:
+        """Whether the top `changes` without each `judge`: what `enters`, and what `leaves`.
+
+        The whole ranking is fitted and solved again for the `solves` judges most likely to
+        matter, by default as many as take seconds. Their `method` is "solved". The rest are
+        "estimated", by averaging the judge's items again with everything else kept as it is.
+        """
+        top = self.ranking.settings.top if top is None else top
+        if top is None:
+            raise InputError("Say how many items will be chosen, with --top K.")
+        return influence.leave_one_out(self.ledger, top, solves)
+
     def to_dict(self) -> dict[str, Any]:
         """What `sdrank solve --format json` prints."""
         rows = self.table.astype(object).where(self.table.notna(), None)
@@ -96,6 +175,7 @@ class Result:
             "optimal": self.optimal,
             "panels": self.panels,
             "warnings": self.warnings,
+            **({"favouritism": asdict(self.favouritism)} if self.favouritism else {}),
             "items": self.table,
         }
 
@@ -163,40 +243,3 @@ def solve(
 def solve_with(ratings: Ratings, settings: Settings) -> Result:
     check_scores(ratings, settings.scale)
     return Result.of(rank_items(ratings, settings))
-
-
-def _table(ranking: Ranking, extras: list[pd.DataFrame]) -> pd.DataFrame:
-    ratings = ranking.ratings
-    order = np.argsort(ranking.ranks, kind="stable")
-    if ratings.category is not None:
-        order = order[np.argsort(ratings.category[order], kind="stable")]
-    ranks = ranking.ranks[order]
-    columns: dict[str, Any] = {
-        "item": ratings.items[order],
-        "score": ranking.scores[order],
-        "rank": ranks.astype(np.int64) if ratings.rated.all() else pd.array(ranks, dtype="Int64"),
-        "mean": ratings.means[order],
-        "reviews": ratings.reviews[order],
-    }
-    for extra in extras:
-        columns |= {str(name): column.array[order] for name, column in extra.items()}
-    for name, labels in (("category", ratings.category), ("item_group", ratings.item_group)):
-        if labels is not None:
-            columns[name] = labels[order]
-    if ratings.panel.max() > 0:
-        panel = ratings.panel[order]
-        columns["panel"] = pd.arrays.IntegerArray(panel + 1, panel < 0)
-    return pd.DataFrame(columns, copy=False)
-
-
-def _panel_notices(ratings: Ratings) -> list[str]:
-    count = int(ratings.panel.max()) + 1
-    if count < 2:
-        return []
-    shown = min(count, 4)
-    named = [f"{n + 1}: {some(ratings.items[ratings.panel == n], 3)}" for n in range(shown)]
-    return [
-        f"The items fall into {count:,} panels that share no judge ({'; '.join(named)}"
-        f"{'; ...' * (count > shown)}). No score compares two panels directly: a stronger panel "
-        "and a more generous one look the same."
-    ]

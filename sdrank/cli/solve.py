@@ -10,9 +10,13 @@ import click
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import model_options
 from sdrank.cli.outputs import Command, input_files, notify, output_options
+from sdrank.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from sdrank.ratings import Ratings
+    from sdrank.result import Result
     from sdrank.settings import Settings
 
 
@@ -20,14 +24,31 @@ if TYPE_CHECKING:
 @model_options
 @output_options
 @click.option("--save-model", metavar="FILE", help="Write the model, with its fitted weights.")
+@click.option("--explain", metavar="ITEM", help="Show how one item came by its score.")
+@click.option("--judges", is_flag=True, help="Show each judge's severity and agreement.")
+@click.option("--movers", is_flag=True, help="Show each item's rank beside that by the mean.")
+@click.option("--disputes", is_flag=True, help="Show the reviews farthest from the others.")
+@click.option("--influence", is_flag=True, help="Show if the top K changes without each judge.")
+@click.option("--audit", is_flag=True, help="Show how each group of items fares.")
 @reading_options
 def command(
-    read: Callable[[], Ratings], settings: Settings, emit: Command, save_model: str | None
+    read: Callable[[], Ratings],
+    settings: Settings,
+    emit: Command,
+    save_model: str | None,
+    explain: str | None,
+    **views: bool,
 ) -> None:
-    """Rank the items of a score file, and prove the answer optimal."""
+    """Rank the items of a score file, and prove the answer optimal.
+
+    The options that show something print it in place of the ranking. JSON holds both.
+    """
     from sdrank.output import check_target
     from sdrank.result import solve_with
 
+    asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
+    if len(asked) > 1:
+        raise InputError(f"--{asked[0]} and --{asked[1]} each print a table. Give one at a time.")
     if save_model is not None:
         others = input_files()
         others.remove(save_model)
@@ -38,4 +59,35 @@ def command(
         notify(f"Note: {warning}")
     if save_model is not None:
         result.model.save(save_model)
-    emit(result.table, result.document())
+    if explain is not None:
+        _show_explanation(result, explain, emit)
+    elif asked:
+        table = _view(result, asked[0])
+        emit(_with_lists_as_text(table), result.document() | {asked[0]: table})
+    else:
+        emit(result.table, result.document())
+
+
+def _view(result: Result, name: str) -> pd.DataFrame:
+    views: dict[str, Callable[[], pd.DataFrame]] = {
+        "judges": lambda: result.judges,
+        "movers": lambda: result.movers,
+        "disputes": lambda: result.disputed_reviews(20),
+        "influence": result.influence,
+        "audit": result.audit,
+    }
+    return views[name]()
+
+
+def _with_lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    listed = [name for name in ("enters", "leaves") if name in table]
+    return table.assign(**{name: table[name].map(", ".join) for name in listed})
+
+
+def _show_explanation(result: Result, item: str, emit: Command) -> None:
+    explanation = result.explain(item)
+    given = click.get_current_context().params
+    if given["format"] in (None, "table") and given["output"] in (None, "-"):
+        click.echo(str(explanation))
+    else:
+        emit(explanation.reviews, result.document() | {"explanation": explanation.to_dict()})

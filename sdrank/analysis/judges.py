@@ -1,0 +1,55 @@
+"""How each judge scored: how severely, and how much like the others."""
+
+import numpy as np
+import pandas as pd
+
+from sdrank.analysis.ledger import Ledger, averages_by
+from sdrank.arrays import Floats, Mask
+
+FEWEST_SHARED = 3
+"""Two points always lie on a line, so a correlation needs three."""
+
+
+def judge_table(ledger: Ledger) -> pd.DataFrame:
+    """A row for each judge. `Result.judges` describes the columns."""
+    ranking = ledger.ranking
+    ratings, size = ranking.ratings, len(ranking.ratings.judges)
+    table = pd.DataFrame({"judge": ratings.judges})
+    if ratings.judge_group is not None:
+        table["group"] = ratings.judge_group
+    table["reviews"] = ratings.load
+    table["mean"] = averages_by(ratings.judge, ratings.score, size)
+    table["severity"] = ledger.severity
+    table["agreement"] = _agreement(ledger)
+    table["penalty_share"] = _penalty_shares(ledger)
+    if ranking.fit is not None:
+        table = table.join(ranking.fit.judges[["reliability", "kind"]], on="judge")
+    if len(said := ratings.comparisons):
+        table["comparisons"] = np.bincount(said.judge, minlength=size)
+        lead = ledger.direction * (ranking.scores[said.better] - ranking.scores[said.worse])
+        table["upheld"] = averages_by(said.judge, (np.sign(lead) + 1) / 2, size)
+    return table
+
+
+def _penalty_shares(ledger: Ledger) -> Floats:
+    ratings = ledger.ranking.ratings
+    penalty = np.bincount(ratings.judge, ledger.ranking.review_penalties(), len(ratings.judges))
+    return penalty / (penalty.sum() or np.nan)
+
+
+def _agreement(ledger: Ledger) -> Floats:
+    """Each judge's correlation with the other judges of the same items."""
+    ratings = ledger.ranking.ratings
+    shared = ~np.isnan(ledger.others)
+    judge, size = ratings.judge[shared], len(ratings.judges)
+
+    def centred(values: Floats) -> tuple[Floats, Floats, Mask]:
+        gap = values - averages_by(judge, values, size)[judge]
+        squares = np.bincount(judge, gap**2, size)
+        return gap, squares, squares > 1e-20 * np.bincount(judge, values**2, size)
+
+    own, own_squares, varies = centred((ratings.score + ledger.group_shift)[shared])
+    others, other_squares, others_vary = centred(ledger.others[shared])
+    known = varies & others_vary & (np.bincount(judge, minlength=size) >= FEWEST_SHARED)
+    scale = np.where(known, np.sqrt(own_squares * other_squares), np.nan)
+    return (np.bincount(judge, own * others, size) / scale).clip(-1, 1)

@@ -1,0 +1,153 @@
+"""What goes on the page. Every list has a limit, so the page has one too."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from sdrank.analysis.influence import affordable_solves
+from sdrank.plots import results as plots
+from sdrank.reporting.cards import Card, make_card
+from sdrank.reporting.figures import inline
+from sdrank.reporting.standings import CLOSE, nearest_the_decision, rated_items, standings
+from sdrank.result import Result
+
+MOST_ITEMS = 2_500
+MOST_JUDGES = 300
+MOST_REVIEWS = 20_000
+"""Reviews on all the cards together."""
+MOST_PRINTED = 100
+"""Rows of the ranking that are printed unless the reader asks for all."""
+FEW_ITEMS = 24
+"""Up to this many items, every explanation is laid out and printed."""
+_EFFORT = 0.05
+
+
+class Contents:
+    """The parts of one report, each worked out when the template first asks for it."""
+
+    def __init__(self, result: Result, solves: int | None) -> None:
+        self.result, self.ratings = result, result.ranking.ratings
+        self.settings, self.top = result.ranking.settings, result.ranking.settings.top
+        self.items = rated_items(result)
+        self.standings = standings(self.items, self.top)
+        self.contested = any(standing.contested for standing in self.standings)
+        self.unrated = self.ratings.items[~self.ratings.rated].tolist()
+        self._solves = affordable_solves(result.ranking, _EFFORT) if solves is None else solves
+
+    def _nearest(self, most: int) -> pd.Index[int]:
+        return nearest_the_decision(self.items, self.top, most)
+
+    @cached_property
+    def listed(self) -> pd.DataFrame:
+        """The rows of the ranking. `printed` marks those that are on paper by default."""
+        items = self.items[self.items.index.isin(self._nearest(MOST_ITEMS))]
+        return items.assign(printed=items.index.isin(self._nearest(MOST_PRINTED)))
+
+    @cached_property
+    def axis(self) -> tuple[float, float]:
+        """The ends of the bars in the ranking."""
+        ends = self.listed[["score", "low", "high"]]
+        low, high = float(ends.min().min()), float(ends.max().max())
+        return (low, high) if high > low else (low - 1, high + 1)
+
+    @cached_property
+    def featured(self) -> list[int]:
+        """The items whose explanations are laid out: all, or the closest calls, or the leaders."""
+        items = self.items
+        if len(items) > FEW_ITEMS:
+            distance = (items["place"] - (self.top or 0) - 0.5).abs()
+            items = items[items.index.isin(distance.nsmallest(12).index)]
+        return items.index.tolist()
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The position in the ratings of each item that has a card, best first."""
+        named = [self.movers, self.disputed_items, self.disputed_reviews]
+        wanted = self.items["item"].isin([name for table in named for name in table["item"]])
+        items = self.items[wanted | self.items.index.isin([*self.listed.index, *self.featured])]
+        return dict(zip(items["item"].tolist(), items.index.tolist(), strict=True))
+
+    def card(self, place: int) -> Card:
+        most = int(np.clip(MOST_REVIEWS // len(self.places), 6, 16))
+        return make_card(self.result.explainer.explain_at(place), most)
+
+    @cached_property
+    def crossers(self) -> pd.DataFrame:
+        """The items on the other side of the cut line by the plain mean."""
+        movers, top = self.result.movers, self.top or 0
+        return movers[(movers["rank"] <= top) != (movers["mean_rank"] <= top)]
+
+    @cached_property
+    def movers(self) -> pd.DataFrame:
+        """The moves to put into words: across the cut line, or else the longest."""
+        movers = self.crossers if len(self.crossers) else self.result.movers.query("gain != 0")
+        return movers.head(8 if len(self.crossers) else 4).sort_values("gain", ascending=False)
+
+    @cached_property
+    def judges(self) -> pd.DataFrame:
+        """The judges who took part, harshest first. Of many, those who stand out most."""
+        judges = self.result.judges
+        judges = judges[judges["reviews"] + judges.get("comparisons", 0) > 0]
+        standing_out = judges["severity"].abs().fillna(0)
+        if "kind" in judges:
+            standing_out = standing_out.mask(judges["kind"] != "follows", np.inf)
+        judges = judges.assign(printed=judges.index.isin(standing_out.nlargest(30).index))
+        judges = judges.loc[standing_out.nlargest(MOST_JUDGES).index]
+        return judges.sort_values(["severity", "judge"], ascending=[False, True])
+
+    @cached_property
+    def judge_count(self) -> int:
+        return len(np.union1d(self.ratings.judge, self.ratings.comparisons.judge))
+
+    @cached_property
+    def influence(self) -> pd.DataFrame:
+        return self.result.influence(solves=self._solves)
+
+    @cached_property
+    def disputed_items(self) -> pd.DataFrame:
+        return self.result.disputed_items(5)
+
+    @cached_property
+    def disputed_reviews(self) -> pd.DataFrame:
+        return self.result.disputed_reviews(5)
+
+    @cached_property
+    def panels(self) -> pd.DataFrame:
+        """A row for each set of items that shares no judge with the rest, largest first."""
+        ratings, said = self.ratings, self.ratings.comparisons
+        of_judge = np.full(len(ratings.judges), -1)
+        of_judge[said.judge] = ratings.panel[said.better]
+        of_judge[ratings.judge] = ratings.panel[ratings.item]
+        panels = self.items.groupby("panel").agg(
+            size=("item", "size"),
+            best=("item", "first"),
+            mean=("mean", "mean"),
+            score=("score", "mean"),
+            won=("won", "sum"),
+        )
+        panels["judges"] = np.bincount(of_judge + 1)[1:]
+        return panels.sort_values("size", ascending=False, kind="stable").reset_index()
+
+    @cached_property
+    def audit(self) -> pd.DataFrame | None:
+        return None if self.ratings.item_group is None else self.result.audit()
+
+    @cached_property
+    def close_count(self) -> int:
+        return int(self.items["verdict"].isin(CLOSE).sum())
+
+    def ranking_plot(self) -> Markup:
+        return inline(plots.plot_ranking(self.items, self.top), "ranking")
+
+    def movers_plot(self) -> Markup:
+        return inline(plots.plot_movers(self.result.movers, self.top), "movers")
+
+    def judges_plot(self) -> Markup:
+        return inline(plots.plot_judges(self.result.judges), "judges")
+
+    def groups_plot(self, audit: pd.DataFrame) -> Markup:
+        return inline(plots.plot_groups(audit), "groups")
