@@ -64,6 +64,8 @@ class Ratings:
     notices: tuple[str, ...] = ()
     locate: Callable[[str, str], str] | None = None
     """Where the source has the review of an item by a judge, for messages."""
+    criteria: tuple[tuple[str, Floats], ...] = ()
+    """Each criterion's name and marks, where the scores as read are means of several."""
 
     def __len__(self) -> int:
         return len(self.score)
@@ -124,6 +126,7 @@ class Ratings:
             item=item[order],
             judge=judge[order],
             score=score[order],
+            criteria=(),
             confidence=np.ones(len(order)) if confidence is None else confidence[order],
         )
 

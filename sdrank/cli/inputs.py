@@ -51,7 +51,11 @@ _OPTIONS: list[tuple[str, dict[str, Any]]] = [
     ),
     (
         "--ignore",
-        {"metavar": "NAME", "multiple": True, "help": "A column, item or judge to leave out."},
+        {
+            "metavar": "NAME",
+            "multiple": True,
+            "help": "A column, or a row of a wide sheet, to leave out.",
+        },
     ),
     (
         "--sheet",
@@ -65,12 +69,19 @@ _OPTIONS: list[tuple[str, dict[str, Any]]] = [
         },
     ),
     (
+        "--exact-names",
+        {"is_flag": True, "help": "Keep apart names that differ only in case or spacing."},
+    ),
+    (
         "--missing",
         {"metavar": "MARK", "multiple": True, "help": "Another mark for 'no score', such as 0."},
     ),
     ("--decimal", {"type": click.Choice([".", ","]), "help": "The decimal mark."}),
     ("--encoding", {"metavar": "NAME", "help": "The text's encoding, such as cp1250."}),
-    _file("--groups", "A table of the items' or judges' groups and categories."),
+    (
+        "--groups",
+        {"metavar": "FILE", "multiple": True, "help": "A table of items' or judges' groups."},
+    ),
     _file("--conflicts", "A table of item and judge pairs whose reviews must not count."),
     _file("--rankings", "Judges' ordered lists (item, judge, rank), used beside the scores."),
     _file("--comparisons", "A table of judge, better, worse and, optionally, margin."),
@@ -111,7 +122,7 @@ def _take_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Remove the reading options from a command's arguments, and return those that were given."""
     keywords = [flag.removeprefix("--").replace("-", "_") for flag, _ in _OPTIONS]
     taken = {keyword: arguments.pop(keyword) for keyword in keywords}
-    return {keyword: value for keyword, value in taken.items() if value not in (None, ())}
+    return {keyword: value for keyword, value in taken.items() if value not in (None, (), False)}
 
 
 def _read(file: str, options: dict[str, Any]) -> Ratings:

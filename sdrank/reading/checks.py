@@ -1,0 +1,97 @@
+"""Scores that cannot be right: outside the stated scale, or mistyped."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from sdrank.arrays import Floats, Mask
+from sdrank.errors import InputError, counted
+from sdrank.ratings import Ratings
+
+_LARGEST = 1e15
+_TIMES = 3
+"""A slip is more than this many times the range of the other scores away from them."""
+
+
+def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
+    """Refuse a score outside the scale or, without a scale, one that looks mistyped."""
+    for criterion, scores in (*ratings.criteria, ("", ratings.score)):
+        if not len(scores):
+            continue
+        if scale is not None:
+            wrong = (scores < scale[0]) | (scores > scale[1])
+            problem = f"is outside the scale {scale[0]:g} to {scale[1]:g}"
+            cure = "Correct it, or widen --scale."
+        else:
+            low, high = _credible(np.sort(scores[~np.isnan(scores)] if criterion else scores))
+            wrong = (scores < low) | (scores > high)
+            problem = f"looks mistyped, since the other scores run from {low:g} to {high:g}"
+            cure = "Correct it, or state the range of scores with --scale LO HI if it is right."
+        if not wrong.any():
+            wrong = np.abs(scores) > _LARGEST
+            problem, cure = "is too large to compute with", "Use a smaller unit."
+        if wrong.any():
+            _refuse(ratings, criterion, scores, wrong, problem, cure)
+
+
+def _refuse(
+    ratings: Ratings, criterion: str, scores: Floats, wrong: Mask, problem: str, cure: str
+) -> NoReturn:
+    def described(at: int) -> tuple[str, str]:
+        item, judge = ratings.items[ratings.item[at]], ratings.judges[ratings.judge[at]]
+        place = f", {ratings.locate(item, judge)}" if ratings.locate else ""
+        what = f"{criterion} score" if criterion else "score"
+        return place, f"the {what} {scores[at]:.12g} that {judge!r} gave {item!r}"
+
+    first, *others = np.flatnonzero(wrong).tolist()
+    place, score = described(first)
+    more = ""
+    if others:
+        second_place, second = described(others[0])
+        more = f" The same holds for {counted(len(others), 'other score')}: {second}{second_place}"
+        more += ", and more." if len(others) > 1 else "."
+    raise InputError(f"{ratings.source}{place}: {score} {problem}.{more} {cure}")
+
+
+def _credible(ordered: Floats) -> tuple[float, float]:
+    """The range of the sorted scores without the few, at either end, that are slips."""
+    count = len(ordered)
+    most = min(max(3, count // 20), count // 3)
+    if not most or max(-ordered[0], ordered[-1]) > _LARGEST**2:
+        return -np.inf, np.inf
+    # No set of honest scores is narrower than those that no choice of slips would remove.
+    least_gap = _TIMES * (ordered[-most - 1] - ordered[most])
+    lows = _cuts(np.diff(ordered[: most + 1]), least_gap)
+    highs = _cuts(np.diff(ordered[-most - 1 :])[::-1], least_gap)
+    for below, above in sorted(((b, a) for b in lows for a in highs), key=sum, reverse=True):
+        if 0 < below + above <= most:
+            rest = ordered[below : count - above]
+            far = _far(rest)
+            # A zero is a score, whatever the others are.
+            low_slips = not below or (
+                rest[0] - ordered[below - 1] > far and ordered[below - 1] != 0
+            )
+            if low_slips and (not above or ordered[count - above] - rest[-1] > far):
+                return float(rest[0]), float(rest[-1])
+    return -np.inf, np.inf
+
+
+def _cuts(gaps: Floats, least: float) -> list[int]:
+    """How many scores lie beyond each of the widest gaps; and none."""
+    wide = np.flatnonzero(gaps > least)
+    return [0, *(wide[np.argsort(gaps[wide])[-4:]] + 1).tolist()] if len(wide) else [0]
+
+
+def _far(rest: Floats) -> float:
+    """How far from these sorted scores a score must be to count as a slip."""
+    values = np.unique(rest)
+    size, spread = max(-values[0], values[-1]), values[-1] - values[0]
+    if not size:
+        return np.inf
+    # Few or close scores say little of the scale: a 1 among 5s, or a 10 among 1s, is honest.
+    varied = len(values) >= 4
+    far = _TIMES * max(spread, size / 4 if varied else size)
+    if varied:
+        # Where the scores already trail off, one more far out is only the tail.
+        far = max(far, spread * (spread / np.ptp(np.quantile(values, [0.25, 0.75]))))
+    return float(far if varied and size <= 1 else max(far, 10))

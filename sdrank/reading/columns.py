@@ -1,0 +1,130 @@
+"""Which column of a table has which role."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sdrank.errors import InputError, some
+from sdrank.reading.headings import WEAK, Role, is_detail, meaning, mentions_detail, words
+from sdrank.reading.options import Options
+from sdrank.reading.reviews import Trait
+from sdrank.reading.table import Column, Labels, NoScoresError, Table
+
+
+def headed(table: Table, role: Role, taken: Iterable[Column | None] = ()) -> list[Column]:
+    """The columns whose headings suggest the role, likeliest first."""
+    found = [c for c in table.columns if meaning(c.heading).role is role and c not in taken]
+    return sorted(found, key=doubt) if len(found) > 1 else found
+
+
+def first_headed(table: Table, role: Role) -> Column | None:
+    """The likeliest column for the role."""
+    return next(iter(headed(table, role)), None)
+
+
+def doubt(column: Column) -> int:
+    """How unsure the heading leaves its role."""
+    return meaning(column.heading).doubt
+
+
+def names_column(table: Table, role: Role, taken: Iterable[Column | None] = ()) -> Column | None:
+    """The column that names the items, or the judges."""
+    found = headed(table, role, taken)
+    if len(found) < 2 or doubt(found[0]) == 0:
+        return found[0] if found else None
+    # EasyChair has columns for a subreviewer, which most reviews leave blank.
+    fullest = max(column.filled for column in found)
+    if role is Role.JUDGE or not found[0].filled:
+        found = [column for column in found if column.filled == fullest]
+    best = found[0]
+    rivals = [c for c in found[1:] if doubt(c) < WEAK and c.filled and not _alike(best, c)]
+    for rival in rivals:
+        if words(rival.heading)[:4] != words(best.heading)[:4]:
+            raise InputError(
+                f"{table.name}: the {role.value}s could be in column {best.title} or "
+                f"{rival.title}. Choose with --{role.value} COL."
+            )
+    # Two reviewers may share a name, and not an id.
+    finer = [c for c in rivals if role is Role.JUDGE and _pairs(best, c) == c.distinct]
+    return finer[0] if finer else best
+
+
+def _pairs(one: Column, other: Column) -> int:
+    both = ~(one.labels.blank | other.labels.blank)
+    return len(np.unique((one.labels.codes * len(other.labels.texts) + other.labels.codes)[both]))
+
+
+def _alike(one: Column, other: Column) -> bool:
+    """Whether the columns tell the same rows apart, as an id and a title do."""
+    return _pairs(one, other) <= min(one.distinct, other.distinct)
+
+
+def repeats(column: Column) -> bool:
+    """Whether a name stands in more than one row."""
+    return column.distinct < column.filled
+
+
+def numeric_columns(table: Table, taken: Iterable[Column | None]) -> list[Column]:
+    """The other columns of numbers that are not, by their headings, ids or details."""
+    return [
+        column
+        for column in table.columns
+        if column not in taken
+        and column.heading
+        and meaning(column.heading).role in (None, Role.SCORE)
+        and not (is_detail(column.heading) or mentions_detail(column.heading))
+        and column.numeric_share >= 0.5
+    ]
+
+
+def score_column(table: Table, taken: Sequence[Column | None]) -> Column | None:
+    """The one column of scores in a long table; None if there is no candidate."""
+    named = headed(table, Role.SCORE, taken)
+    if len(named) > 1:
+        named = [column for column in named if column.numeric_share >= 0.5] or named[:1]
+        named = [column for column in named if doubt(column) == doubt(named[0])]
+    found = named or numeric_columns(table, taken)
+    if len(found) > 1:
+        each = " ".join(f"--score {shlex.quote(column.heading)}" for column in found[:12])
+        raise InputError(
+            f"{table.name} has several columns that could be the score: "
+            f"{some((column.title for column in found), 12)}. Choose one with --score COL, or take "
+            f"their mean with {each} (COL=2 doubles a weight). If each is a judge, add "
+            "--layout items-in-rows."
+        )
+    return found[0] if found else None
+
+
+def no_column(table: Table, role: Role) -> NoScoresError:
+    """The refusal of a table that lacks a column."""
+    return NoScoresError(
+        f"{table.name} has no {role.value} column that sdrank recognises. {table.listing()} "
+        f"Name it with --{role.value} COL, or head the columns item, judge and score."
+    )
+
+
+def traits_of(
+    table: Table, options: Options, item: Labels | None, judge: Labels | None
+) -> list[Trait]:
+    """The columns of groups and categories. One that an option names may be in a second file."""
+    traits = []
+    for field, role, owners, heading in (
+        ("item_group", Role.ITEM_GROUP, item, options.item_group),
+        ("judge_group", Role.JUDGE_GROUP, judge, options.judge_group),
+        ("category", None, item, options.category),
+    ):
+        if heading is None:
+            column = first_headed(table, role) if role else None
+        elif options.groups:
+            column = table.get(heading)
+        else:
+            column = table.find(heading, "--" + field.replace("_", "-"))
+        if column and owners:
+            traits.append(Trait(field, owners, table, column))
+    return traits
+
+
+def unused(table: Table, used: Iterable[Column | None]) -> list[str]:
+    """The other columns, without the empty ones at a sheet's edges."""
+    return [c.title for c in table.columns if c not in used and (c.heading or c.filled)]

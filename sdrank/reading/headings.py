@@ -1,0 +1,175 @@
+"""What the usual headings mean."""
+
+import re
+import unicodedata
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+
+def _any(words: str) -> str:
+    return "(?:" + "|".join(word.replace("_", " ?") for word in words.split()) + ")"
+
+
+_ITEMS = _any("""item entry entrant paper submission forum manuscript abstract proposal
+    application applicant candidate nominee project team contestant competitor performer performance
+    skater athlete poster talk essay film movie song photo image video stimulus product sample wine
+    startup company idea object alternative beitrag projekt teilnehmer kandidat candidat projet
+    equipe equipo proyecto candidato""")
+_JUDGES = _any("""judge reviewer rater referee juror jury_member grader marker assessor evaluator
+    examiner scorer panelist panellist adjudicator annotator voter critic taster interviewer
+    pc_member committee_member richter gutachter bewerter juge evaluateur juez jurado evaluador
+    giudice jurylid""")
+_LIKE_ITEMS = _any("""entries student participant player speaker presenter article work act group
+    subject model""")
+_LIKE_JUDGES = _any("""member user jury expert reader respondent worker observer signature chair
+    coder e_mail e_mail_address""")
+_ID = _any("id no nr num number code #")
+_NAME = _any("name title e_mail e_mail_address")
+_ASKING = _any("""what which who is are you your the of please select enter choose full s judging
+    scoring reviewing rating evaluating being judged scored reviewed anonymous anon""")
+_SCORES = _any("score rating mark point pts merit evaluation recommendation punkte bewertung")
+_WHOLE = _any("overall total final weighted raw review reviewer judge your")
+_SUMMARIES = _any("""total subtotal sum average avg ave mean median rank ranking place placing
+    placement position pos std stdev stddev stdevp deviation variance var spread count overall final
+    result percent percentage percentile pct maximum minimum highest lowest weighted normalised
+    normalized adjusted trimmed aggregate combined consensus standing tot summe gesamt mittelwert
+    durchschnitt schnitt platz rang moyenne somme classement promedio media suma totale totaal
+    gemiddelde % σ ∑ ø""")
+_WITH_SUMMARIES = _any("""score rating mark point pts judge review reviewer vote item entry entries
+    team paper project grand standard dev st of per by all the out row column col max min possible
+    z s n no number #""")
+_DETAILS = _any("""title name category categories track division class section group comment note
+    remark feedback description abstract author school university institution affiliation country
+    city email mail phone date time timestamp duration year age gender status decision award prize
+    room table booth session round heat order slot lane bib id number # weight confidence expertise
+    revexp version fee budget amount cost price zip postcode url link level index unnamed bonus
+    penalty kommentar kategorie titel titre commentaire""")
+_CRITERIA = _any("""originality novelty creativity innovation execution presentation clarity quality
+    impact relevance significance feasibility technical technique design content delivery style
+    soundness method methodology taste appearance artistry artistic difficulty usability
+    functionality pitch criterion criteria""")
+
+
+class Role(Enum):
+    """What a column of a long table holds."""
+
+    ITEM = "item"
+    JUDGE = "judge"
+    SCORE = "score"
+    RANK = "rank"
+    WEIGHT = "weight"
+    ITEM_GROUP = "item_group"
+    JUDGE_GROUP = "judge_group"
+    BETTER = "better"
+    WORSE = "worse"
+    MARGIN = "margin"
+
+
+class Meaning(NamedTuple):
+    """A heading's role. Among headings with one role, the lowest `doubt` is the likeliest."""
+
+    role: Role | None
+    doubt: int = 0
+
+
+WEAK = 3
+"""From this doubt on, a heading has its role only if the rest of the table agrees."""
+
+_MEANINGS = [
+    (re.compile(rf"(?:{_ASKING} )*(?:{pattern})(?: {_ASKING})*"), Meaning(role, doubt))
+    for role, doubt, pattern in [
+        (Role.ITEM, 0, "item"),
+        (Role.JUDGE, 0, "judge"),
+        (Role.SCORE, 0, "score"),
+        (Role.ITEM, 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
+        (Role.ITEM, 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
+        (Role.JUDGE, 1, rf"{_JUDGES}(?: s)? ?(?:name)?|name of (?:the )?{_JUDGES}"),
+        (
+            Role.JUDGE,
+            2,
+            rf"{_JUDGES}(?: s)? ?(?:{_ID}|{_NAME}|initials)|(?:.* )?your (?:full )?name",
+        ),
+        (Role.JUDGE, 2, "(?:rated|scored|reviewed|judged|graded|marked) by"),
+        (Role.ITEM, 3, rf"{_ITEMS}s|{_LIKE_ITEMS}s? ?(?:{_ID}|name)?"),
+        (Role.JUDGE, 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?"),
+        (Role.JUDGE, 4, rf"{_LIKE_JUDGES} ?{_ID}"),
+        (Role.ITEM, 4, "title|titel|titre"),
+        (Role.ITEM, 5, "name|nom|nombre"),
+        (Role.ITEM, 6, _ID),
+        (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
+        (Role.RANK, 0, "rank|ranking|place|placing|position|preference"),
+        (Role.WEIGHT, 0, "weight"),
+        (Role.ITEM_GROUP, 0, rf"{_ITEMS} ?group"),
+        (Role.JUDGE_GROUP, 0, rf"{_JUDGES} ?group"),
+        (Role.BETTER, 0, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
+        (Role.WORSE, 0, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
+        (Role.MARGIN, 0, "margin|by|difference|by how much"),
+    ]
+]
+
+
+@lru_cache(maxsize=4096)
+def words(heading: str) -> str:
+    """The heading in lower-case words, without accents, brackets or a range such as 1-10."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
+    text = re.sub(r"(?<=.)[(\[].*?[)\]]|\d+ ?(-|–|to) ?\d+|(/|out of) ?\d+|^q?\d+[.:] ", " ", text)
+    return " ".join(re.findall(r"[^\W\d_]+|\d+|[#%∑]", text))
+
+
+@lru_cache(maxsize=4096)
+def meaning(heading: str) -> Meaning:
+    """The role that a heading suggests."""
+    text = words(heading)
+    if text in ("item", "judge", "score"):
+        return Meaning(Role(text))
+    return next((meant for pattern, meant in _MEANINGS if pattern.fullmatch(text)), Meaning(None))
+
+
+def is_summary(label: str) -> bool:
+    """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
+    text = words(label) + " "
+    return bool(_SUMMARY.fullmatch(text)) and bool(_STATISTIC.search(text))
+
+
+def mentions_summary(label: str) -> bool:
+    """Whether any word of the label names a statistic."""
+    return bool(_STATISTIC.search(words(label) + " "))
+
+
+def is_detail(label: str) -> bool:
+    """Whether the whole label names something known about an item or judge, such as its title."""
+    return bool(_DETAIL.fullmatch(words(label)))
+
+
+def mentions_detail(label: str) -> bool:
+    """Whether the label ends in such a name, as 'Judge 1 comments' and 'Submission date' do."""
+    return bool(_ENDS_IN_DETAIL.search(words(label)))
+
+
+def is_criterion(label: str) -> bool:
+    """Whether the label names a usual criterion."""
+    return bool(_CRITERION.search(words(label)))
+
+
+def names_a_judge(label: str, *, spelt_out: bool = False) -> bool:
+    """Whether the label is like 'Judge Kim', 'Dr Lee' or, unless `spelt_out`, 'J1'."""
+    text = words(label)
+    return bool(_A_JUDGE.fullmatch(text) or (not spelt_out and re.fullmatch(r"[jr] \d+", text)))
+
+
+def names_an_item(label: str) -> bool:
+    """Whether the label is like 'Team Otter', 'P07' or 'C'."""
+    return bool(_AN_ITEM.fullmatch(words(label)))
+
+
+_SUMMARY = re.compile(rf"(?:(?:{_SUMMARIES}|{_WITH_SUMMARIES})s? )+")
+_STATISTIC = re.compile(
+    rf"(?:^| ){_SUMMARIES}s? |^(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? "
+)
+_DETAIL = re.compile(rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID})|unnamed \d+|grade level")
+_ENDS_IN_DETAIL = re.compile(rf"(?:^| ){_DETAILS}s?$|^(?:comment|note|remark|feedback)s? ")
+_CRITERION = re.compile(rf"\b{_CRITERIA}\b")
+_A_JUDGE = re.compile(rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+")
+_AN_ITEM = re.compile(rf"{_ITEMS} .+|[ipet] \d+|[a-z]")

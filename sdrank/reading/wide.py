@@ -1,0 +1,201 @@
+"""Sheets with items down one side and judges along the other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sdrank.arrays import Floats, Mask
+from sdrank.errors import InputError, some
+from sdrank.reading.columns import traits_of, unused
+from sdrank.reading.header import LEVELS
+from sdrank.reading.headings import is_criterion, is_summary, names_a_judge
+from sdrank.reading.long import footnotes
+from sdrank.reading.margins import margins_by_label, margins_by_value, out_of_range
+from sdrank.reading.options import Options
+from sdrank.reading.reviews import Places, Reviews, spot_of
+from sdrank.reading.scores import numbers_in
+from sdrank.reading.split_headings import Split, short_names, split_headings
+from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
+
+
+def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options) -> Reviews:
+    """The reviews of a sheet whose rows are named in the column `side`."""
+    if options.confidence is not None:
+        raise InputError(f"{table.name} is a wide sheet, and --confidence needs a long table.")
+    rows, dropped = _rows(table, side, items_in_rows, options)
+    if not rows.all():
+        at = table.columns.index(side)
+        table = table.take(np.flatnonzero(rows))
+        side = table.columns[at]
+    owners = (side.labels, None) if items_in_rows else (None, side.labels)
+    traits = traits_of(table, options, *owners)
+    described = [side, *(trait.column for trait in traits)]
+    columns, split = _columns(table, described, items_in_rows, options)
+    marks, across, spots = _marks(table, columns, split, options)
+    row, place = np.nonzero(~np.isnan(marks).all(axis=2))
+    down = Labels(side.labels.codes[row], side.labels.texts)
+    along = Labels(place, across)
+    used = [column for spot in spots for column in spot]
+    kinds = ("items", "judges") if items_in_rows else ("judges", "items")
+    layout = f"a wide sheet with {kinds[0]} in rows and {kinds[1]} in columns"
+    notices = []
+    if split and len(split.chosen) > 1:
+        layout += f" ({', '.join(f'{name!r} × {weight:g}' for name, weight in split.chosen)})"
+        if not options.score:
+            notices.append(
+                f"The criteria {some(name for name, _ in split.chosen)} count equally. "
+                "--score NAME=WEIGHT chooses and weighs them."
+            )
+    return Reviews(
+        table.source,
+        *((down, along) if items_in_rows else (along, down)),
+        marks[row, place],
+        split.chosen if split else (("score", 1.0),),
+        Places(table.lines[row], place, [spot_of(table, spot) for spot in spots]),
+        layout,
+        traits=traits,
+        left_out=unused(table, {*described, *used}) + dropped,
+        notices=notices,
+    )
+
+
+def _stacked(columns: Sequence[Column]) -> Floats:
+    """The numbers, with a gap for an unreadable cell too."""
+    cells = np.column_stack([column.numbers for column in columns])
+    return np.where(np.isinf(cells), np.nan, cells)
+
+
+def _no_scores(table: Table) -> NoScoresError:
+    return NoScoresError(
+        f"{table.name} has no column of scores. {table.listing()} Name the columns with --item, "
+        "--judge and --score."
+    )
+
+
+def _rows(
+    table: Table, side: Column, items_in_rows: bool, options: Options
+) -> tuple[Mask, list[str]]:
+    """Which rows belong to an item or judge, and the names of those that were left out."""
+    names = side.labels
+    others = [column for column in table.columns if column is not side]
+    margins = margins_by_label([column.heading for column in others], items_in_rows)
+    body = [c for c, margin in zip(others, margins, strict=True) if not margin] or others
+    body = [column for column in body if column.numeric_share > 0.2]
+    if not body:
+        raise _no_scores(table)
+    cells = _stacked(body)
+    unscored = np.isnan(cells).all(axis=1)
+    unwanted = {folded(name) for name in options.ignore}
+    out = margins_by_label(names.texts, not items_in_rows)[names.codes] & ~names.blank
+    out |= names.where(lambda name: folded(name) in unwanted or name == side.heading != "")
+    out |= footnotes(table, names.blank, unscored) | (names.blank & unscored)
+    out |= unscored & names.where(lambda name: name.startswith("# "))
+    for column in others[: table.columns.index(side)] if names.blank.any() else ():
+        out |= names.blank & column.labels.where(is_summary)
+    rows = np.flatnonzero(~out)
+    summarised = bool((out & ~unscored).any())
+    labels = [names.texts[code] for code in names.codes[rows].tolist()]
+    out[rows] = margins_by_value(table.name, labels, cells[rows].T, summarised)
+    if (names.blank & ~out).any():
+        row = int((names.blank & ~out).argmax())
+        table.refuse(row, side, "this row has scores and no name. Fill the name in, or delete it.")
+    shown = np.flatnonzero(out & ~(names.blank & unscored))
+    return ~out, [f"{table.unit} {table.lines[row]} {names[row][:40]!r}" for row in shown]
+
+
+def _columns(
+    table: Table, described: list[Column], items_in_rows: bool, options: Options
+) -> tuple[list[Column], Split | None]:
+    """The columns of scores, and how their headings divide if they do."""
+    named = [table.get(heading) for heading, _ in options.score]
+    if named and all(named):
+        if any(weight != 1 for _, weight in options.score):
+            raise InputError(
+                f"{table.name} has no judge column, so --score picks the judges' columns, which "
+                "take no weights. If these are criteria, name the judge column with --judge."
+            )
+        return [column for column in named if column], None
+    columns = [c for c in table.columns if c not in described and _may_hold_scores(c, described[0])]
+    scored = [column for column in columns if column.numeric_share > 0 or _is_split(column)]
+    if named:
+        loose = [c for c in scored if not is_summary(c.heading)]
+        split = split_headings(table.name, [column.heading for column in loose], options)
+        if split:
+            return loose, split
+    margins = margins_by_label([column.heading for column in columns], items_in_rows)
+    margins |= np.array(
+        [any(map(is_summary, c.heading.split(LEVELS))) for c in columns], dtype=bool
+    )
+    columns = [column for column, margin in zip(columns, margins, strict=True) if not margin]
+    if not any(column.numeric_share > 0 for column in columns):
+        raise _no_scores(table)
+    split = split_headings(table.name, [column.heading for column in columns], options)
+    if split:
+        return columns, split
+    for heading, _ in options.score:
+        table.find(heading, "--score")
+    return _plain_columns(table, columns, bool(margins.any()), items_in_rows, options), None
+
+
+def _is_split(column: Column) -> bool:
+    return np.isnan(column.numeric_share) and len(column.heading.split()) > 1
+
+
+def _may_hold_scores(column: Column, side: Column) -> bool:
+    """Not a column of text, an empty edge, or the rows' numbers."""
+    if column.numeric_share <= 0.2 and not names_a_judge(column.heading):
+        return False
+    if column.position < side.position and not names_a_judge(column.heading):
+        counts = np.diff(column.numbers) == 1
+        if not column.heading or (len(counts) > 1 and counts.all()):
+            return False
+    return bool(column.heading) or column.numeric_share > 0
+
+
+def _plain_columns(
+    table: Table, columns: list[Column], summarised: bool, items_in_rows: bool, options: Options
+) -> list[Column]:
+    """The columns that are each one judge or item, going by their numbers."""
+    headings = [column.heading for column in columns]
+    derived = margins_by_value(table.name, headings, _stacked(columns), summarised)
+    columns = [column for column, margin in zip(columns, derived, strict=True) if not margin]
+    for column in columns:
+        if not column.heading:
+            row = int(np.isfinite(column.numbers).argmax())
+            table.refuse(row, column, "this column has no heading. Give it one, or delete it.")
+    if options.layout is not None:
+        return columns
+    if items_in_rows and 2 * sum(is_criterion(column.heading) for column in columns) > len(columns):
+        raise NoScoresError(
+            f"{table.name}: {some(column.title for column in columns)} look like criteria, and no "
+            "column names the judge. Name it with --judge COL, or add --layout items-in-rows to "
+            "count each column as a judge."
+        )
+    far = out_of_range(_stacked(columns)) if items_in_rows else None
+    if far is not None and not names_a_judge(columns[far].heading):
+        raise InputError(
+            f"{table.name}: the numbers in column {columns[far].title} are far above all the "
+            f"others. Add --ignore {columns[far].title} if it is not a judge, or "
+            "--layout items-in-rows if it is."
+        )
+    return columns
+
+
+def _marks(
+    table: Table, columns: list[Column], split: Split | None, options: Options
+) -> tuple[Floats, list[str], list[list[Column]]]:
+    """The scores as rows × names × criteria; those names; and each one's columns."""
+    if split is None:
+        names = short_names([column.heading for column in columns])
+        marks = numbers_in(table, columns, options.decimal)[:, :, None]
+        return marks, names, [[column] for column in columns]
+    place = {name: at for at, name in enumerate(dict.fromkeys(split.names))}
+    marks = np.full((len(table), len(place), len(split.chosen)), np.nan)
+    spots: list[list[Column]] = [[] for _ in place]
+    for depth, (criterion, _) in enumerate(split.chosen):
+        found = [at for at, name in enumerate(split.criteria) if folded(name) == folded(criterion)]
+        owners = [place[split.names[at]] for at in found]
+        marks[:, owners, depth] = numbers_in(table, [columns[at] for at in found], options.decimal)
+        for at, owner in zip(found, owners, strict=True):
+            spots[owner].append(columns[at])
+    return marks, list(place), spots
