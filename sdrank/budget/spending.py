@@ -1,0 +1,129 @@
+"""`rank_with_budget`: a strategy asks, and then a ranker ranks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sdrank.budget.protocols import Ask, Desk, Query, Ranker, Strategy, as_score
+from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
+from sdrank.budget.registry import find_ranker, find_strategy
+from sdrank.errors import InputError, counted
+from sdrank.model import ModelSource
+from sdrank.model.model import as_names
+from sdrank.output import terminal_table
+from sdrank.ratings import Ratings
+from sdrank.reading import Source, check_scores, read_ratings
+from sdrank.settings import Settings, require_whole
+
+ROWS_IN_REPR = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BudgetRun:
+    """What was asked, and the ranking that followed."""
+
+    table: pd.DataFrame
+    """Best first: item, score, rank, mean, reviews, and how many of those were `asked` for."""
+    queries: pd.DataFrame
+    """In the order asked: item, judge and score, which is NaN where the judge declined."""
+    ratings: Ratings
+    """The first reviews and the answers together."""
+
+    def __repr__(self) -> str:
+        asked = counted(len(self.queries), "request")
+        head = f"Ranked {counted(len(self.table), 'item')} after {asked}."
+        hidden = len(self.table) - ROWS_IN_REPR
+        rest = [f"... and {hidden:,} more in .table"] * (hidden > 0)
+        return "\n".join([head, terminal_table(self.table.head(ROWS_IN_REPR)), *rest])
+
+
+def rank_with_budget(
+    ratings: Source,
+    ask: Ask,
+    budget: int,
+    top: int,
+    *,
+    strategy: str | Strategy = "cutoff",
+    ranker: Ranker | ModelSource | None = None,
+    lower_is_better: bool = False,
+    seed: int = 0,
+    scale: tuple[float, float] | None = None,
+    step: float | None = None,
+    protect: str | Sequence[str] = (),
+    panels: str = "auto",
+) -> BudgetRun:
+    """Ask for up to `budget` more reviews, one at a time, and rank the items.
+
+    Args:
+        ratings: The reviews so far. Items and judges listed without a score can be asked too.
+        ask: `ask(item, judge)` returns that judge's score, or None or NaN to decline.
+        budget: The most calls to `ask`. No pair is asked twice, or if it is a conflict.
+        top: How many items will be chosen_strategy.
+        strategy: A name in `STRATEGIES`, or a function of a `Desk` and a random generator.
+        ranker: A name in `RANKERS`, any SD model, or a function from `Ratings` to scores.
+            The default is the strategy's own.
+        lower_is_better: A low score is best.
+        seed: Seeds the strategy.
+        scale, step, protect, panels: As in `solve`, for a ranker that is an SD model.
+    """
+    require_whole("The budget", budget, least=0)
+    require_whole("top", top, least=1)
+    if not callable(ask):
+        raise InputError(f"ask must be a function of an item and a judge, not {type(ask)}.")
+    settings = Settings(
+        scale=scale,
+        step=step,
+        protect=as_names("protect", protect or ()),
+        lower_is_better=lower_is_better,
+        panels=panels,
+        seed=seed,
+    )
+    chosen_strategy = find_strategy(strategy)
+    chosen_ranker = find_ranker(ranker, chosen_strategy, settings)
+    given = read_ratings(ratings)
+    check_scores(given, settings.scale)
+    start = oriented(given, settings)
+    check_ranker(chosen_ranker, start)
+
+    def ask_oriented(item: str, judge: str) -> float:
+        return settings.sign * as_score(ask(item, judge), item, judge)
+
+    desk = Desk(start, ask_oriented, budget, min(top, len(start.items)))
+    chosen_strategy(desk, np.random.default_rng(seed))
+    final = desk.ratings
+    scores, ranks = rank_by(chosen_ranker, final)
+    final = oriented(final, settings)
+    table = _table(final, Ranked(settings.sign * scores + 0.0, ranks), given)
+    return BudgetRun(table, _query_table(final, desk.queries, settings.sign), final)
+
+
+def _table(ratings: Ratings, ranked: Ranked, start: Ratings) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {
+            "item": ratings.items,
+            "score": ranked.scores,
+            "rank": pd.Series(ranked.ranks).astype(
+                "Int64" if np.isnan(ranked.ranks).any() else "int64"
+            ),
+            "mean": ratings.means,
+            "reviews": ratings.reviews,
+            "asked": ratings.reviews - start.reviews,
+        }
+    )
+    order = ["rank"]
+    if ratings.category is not None:
+        table["category"], order = ratings.category, ["category", "rank"]
+    return table.sort_values(order, kind="stable", ignore_index=True)
+
+
+def _query_table(ratings: Ratings, queries: list[Query], sign: int) -> pd.DataFrame:
+    item, judge, score = np.array(queries, dtype=float).reshape(-1, 3).T
+    return pd.DataFrame(
+        {
+            "item": ratings.items[item.astype(int)],
+            "judge": ratings.judges[judge.astype(int)],
+            "score": sign * score,
+        }
+    )
