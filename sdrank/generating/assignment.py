@@ -7,18 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_flow
 
-from sdrank.arrays import Ints, Names
+from sdrank.arrays import Names
 from sdrank.errors import InputError, counted, require_known, some
-from sdrank.generating import designs
-from sdrank.generating.designs import Cells
+from sdrank.generating import designs, linking
+from sdrank.generating.balancing import balanced
 from sdrank.generating.simulation import numbered, random_source
-from sdrank.limits import REVIEWS, Limit
-
-CANDIDATES = Limit("candidate pairs of an item and a judge", 20_000_000)
+from sdrank.limits import REVIEWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +41,7 @@ def assign(
     """Give each item exactly `reviews` judges, and never an (item, judge) pair in `conflicts`.
 
     `items` and `judges` are counts or names. Loads differ by at most one where conflicts allow,
-    and otherwise the heaviest is as light as it can be.
+    and otherwise the heaviest is as light as it can be, unless linking two panels adds to it.
     """
     rng = random_source(seed)
     count, staff = (size if isinstance(size, int) else len(size) for size in (items, judges))
@@ -58,11 +54,15 @@ def assign(
             f"Conflicts leave fewer than {counted(reviews, 'judge')} for {some(item_names[short])}."
             " Add judges or ask for fewer reviews."
         )
-    cells = _balanced(barred, reviews, rng) if barred.nnz else _deal(count, staff, reviews, rng)
-    item, judge = cells = designs.linked(cells, barred if barred.nnz else None)
+    if barred.nnz:
+        cells = balanced(barred, reviews, rng)
+        cells = linking.bridged(linking.linked(cells, barred), barred)
+    else:
+        cells = linking.linked(designs.dealt_evenly(count, staff, reviews, rng))
+    item, judge = cells
     order = np.lexsort((item, judge))
     loads = pd.Series(np.bincount(judge, minlength=staff), judge_names, name="load")
-    panels = designs.count_panels(cells)
+    panels = linking.count_panels(cells)
     table = pd.DataFrame({"item": item_names[item[order]], "judge": judge_names[judge[order]]})
     return Assignment(table, loads, panels, _warnings(loads, panels))
 
@@ -77,7 +77,7 @@ def _check_sizes(items: int, judges: int, reviews: int) -> None:
         )
     REVIEWS.check(max(items * reviews, judges), "Plan each track on its own.")
     cure = "Ask for more reviews an item, or use fewer judges."
-    designs.require_linkable(items, judges, items * reviews, cure)
+    linking.require_linkable(items, judges, items * reviews, cure)
 
 
 def _names(given: int | Sequence[str], kind: str, prefix: str) -> Names:
@@ -100,52 +100,6 @@ def _barred(conflicts: Iterable[tuple[str, str]], items: Names, judges: Names) -
             require_known(f"{kind} in the conflicts:", str(name), names)
     marks = np.ones(len(pairs), dtype=bool)
     return csr_array((marks, tuple(positions)), shape=(len(items), len(judges)))
-
-
-def _deal(items: int, judges: int, reviews: int, rng: Generator) -> Cells:
-    return designs.dealt(items, rng.permutation(designs.even_split(items * reviews, judges)), rng)
-
-
-def _balanced(barred: csr_array, reviews: int, rng: Generator) -> Cells:
-    """Choose among a few random judges an item, and among more only if that falls short."""
-    items, judges = barred.shape
-    offered = reviews
-    while True:
-        offered = min(2 * offered + 2, judges)
-        CANDIDATES.check(items * offered, "Plan each track on its own.")
-        offer = _deal(items, judges, offered, rng)
-        free = ~barred[offer.item, offer.judge]
-        offer = Cells(offer.item[free], offer.judge[free])
-        if np.bincount(offer.item, minlength=items).min() < reviews:
-            continue
-        chosen = _fill_evenly(offer, items, judges, reviews)
-        if offered == judges or np.ptp(np.bincount(chosen.judge, minlength=judges)) <= 1:
-            return chosen
-
-
-def _fill_evenly(offer: Cells, items: int, judges: int, reviews: int) -> Cells:
-    """Raise a common cap on the loads until a maximum flow serves every item.
-
-    Each flow starts from the last, and so never lowers a judge's load.
-    """
-    source, sink = items + judges, items + judges + 1
-    tail = np.concatenate([offer.item, np.full(items, source), items + np.arange(judges)])
-    head = np.concatenate([items + offer.judge, np.arange(items), np.full(judges, sink)])
-
-    def network(cell: int, item: int, judge: int) -> csr_array:
-        capacity = np.repeat(np.int32([cell, item, judge]), [len(offer.item), items, judges])
-        return csr_array((capacity, (tail, head)), shape=(sink + 1, sink + 1))
-
-    missing = items * reviews
-    cap = min(missing // judges, int(np.bincount(offer.judge, minlength=judges).min()))
-    residual = network(1, reviews, cap)
-    while True:
-        found = maximum_flow(residual, source, sink)
-        residual, missing = residual - found.flow, missing - found.flow_value
-        if not missing:
-            used: Ints = residual[offer.item, items + offer.judge] == 0
-            return Cells(offer.item[used], offer.judge[used])
-        residual += network(0, 0, -(-missing // judges))
 
 
 def _warnings(loads: pd.Series[int], panels: int) -> tuple[str, ...]:

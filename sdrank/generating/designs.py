@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from sdrank.arrays import Ints, Mask
+from sdrank.arrays import Ints
 from sdrank.errors import InputError
 
 
@@ -61,57 +59,6 @@ def dealt(items: int, loads: Ints, rng: Generator) -> Cells:
     return Cells(item[: len(judge)], judge)
 
 
-def require_linkable(items: int, judges: int, reviews: int, cure: str) -> None:
-    """Refuse a design with fewer reviews than a tree through its items and judges has edges."""
-    needed = items + min(judges, reviews) - 1
-    if reviews < needed:
-        raise InputError(
-            f"Linking {items:,} items through {judges:,} judges takes at least "
-            f"{items + judges - 1:,} reviews, and this gives {reviews:,}. {cure}"
-        )
-
-
-def linked(cells: Cells, barred: csr_array | None = None) -> Cells:
-    """Join panels that share no judge by trading items, which changes no load or review count.
-
-    A review outside a spanning tree can go without splitting its panel. Trading it with any
-    review of another panel joins the two. No trade makes a pair that `barred` marks.
-    """
-    item, judge = cells.item.copy(), cells.judge
-    panel, spare = _panels_and_spare_reviews(cells)
-    members = np.split(np.argsort(panel, kind="stable"), np.cumsum(np.bincount(panel))[:-1])
-    members.sort(key=lambda reviews: -spare[reviews].sum())
-    pool = members[0][spare[members[0]]]
-    for reviews in members[1:]:
-        for theirs in reviews[np.argsort(~spare[reviews], kind="stable")]:
-            usable = _tradable(Cells(item, judge), pool, theirs, barred)
-            if len(usable):
-                ours = usable[0]
-                item[[ours, theirs]] = item[[theirs, ours]]
-                pool = np.concatenate([pool[pool != ours], reviews[spare[reviews]]])
-                break
-    return Cells(item, judge)
-
-
-def count_panels(cells: Cells) -> int:
-    """How many sets of items share no judge."""
-    return int(_panels_and_spare_reviews(cells)[0].max()) + 1
-
-
-def _tradable(cells: Cells, pool: Ints, review: int, barred: csr_array | None) -> Ints:
-    if barred is None or not len(pool):
-        return pool
-    item, judge = np.full(len(pool), cells.item[review]), np.full(len(pool), cells.judge[review])
-    return pool[~(barred[item, cells.judge[pool]] | barred[cells.item[pool], judge])]
-
-
-def _panels_and_spare_reviews(cells: Cells) -> tuple[Ints, Mask]:
-    node = cells.judge + cells.item.max() + 1
-    number = np.arange(1.0, len(node) + 1)
-    graph = csr_array((number, (cells.item, node)), shape=(node.max() + 1,) * 2)
-    labels = connected_components(graph, directed=False)[1]
-    panel = np.unique(labels[cells.item], return_inverse=True)[1]
-    spare = np.ones(len(node), dtype=bool)
-    if panel.any():
-        spare[minimum_spanning_tree(graph).data.astype(int) - 1] = False
-    return panel, spare
+def dealt_evenly(items: int, judges: int, reviews: int, rng: Generator) -> Cells:
+    """Exactly `reviews` judges an item, with loads that differ by at most one."""
+    return dealt(items, rng.permutation(even_split(items * reviews, judges)), rng)

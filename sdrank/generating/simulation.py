@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from sdrank.arrays import Floats, Ints, Mask, Names
 from sdrank.errors import InputError, require_known
-from sdrank.generating import designs, lowrank
+from sdrank.generating import designs, linking, lowrank
 from sdrank.generating.distributions import DISTRIBUTIONS
 from sdrank.generating.masks import ordered_panels
 from sdrank.generating.scenario import ANY_GROUP, LowRank, Scenario, Shares, combinations
@@ -155,8 +155,8 @@ def _assign(scenario: Scenario, truth: Floats, rng: Generator) -> designs.Cells:
             return designs.in_panels(np.argsort(truth, kind="stable"), judges, load)
         case "random":
             return designs.dealt(items, np.full(judges, load), rng)
-    designs.require_linkable(items, judges, judges * load, "Raise load.")
-    return designs.linked(designs.dealt(items, np.full(judges, load), rng))
+    linking.require_linkable(items, judges, judges * load, "Raise load.")
+    return linking.linked(designs.dealt(items, np.full(judges, load), rng))
 
 
 def _biases(scenario: Scenario) -> tuple[Floats, Floats]:

@@ -65,6 +65,28 @@ def test_it_says_when_conflicts_split_the_panels():
     assert "2 panels" in plan.warnings[0]
 
 
+def two_tracks(shared):
+    items = [f"{track}{n}" for track in "ab" for n in range(30 if track == "a" else 24)]
+    judges = [f"{track}{n}" for track in "AB" for n in range(30 if track == "A" else 24)]
+    conflicts = [(i, j) for i, j in product(items, judges) if i[0] != j[0].lower()]
+    return assign(items, judges, 2, conflicts=[c for c in conflicts if c[1] not in shared])
+
+
+def test_each_track_is_linked_and_one_shared_judge_links_the_tracks():
+    assert panels(two_tracks([]).table) == 2
+    plan = two_tracks(["A7"])
+    assert panels(plan.table) == 1
+    assert {item[0] for item in plan.table.query("judge == 'A7'")["item"]} == {"a", "b"}
+    assert plan.table.drop_duplicates()["item"].value_counts().tolist() == [2] * 54
+
+
+def test_a_judge_with_many_conflicts_does_not_make_the_others_form_cliques():
+    items = [f"i{n}" for n in range(200)]
+    plan = assign(items, 40, 4, conflicts=[(item, "J01") for item in items[3:]])
+    assert plan.loads["J01"] == 3
+    assert plan.table.groupby("item")["judge"].agg(frozenset).nunique() > 190
+
+
 def test_the_order_of_the_lists_does_not_matter():
     items, judges = list("abcdefg"), list("VWXYZ")
     assert assign(items, judges, 3).table.equals(assign(items[::-1], judges[::-1], 3).table)

@@ -153,7 +153,7 @@ class Study:
 
     def _expand(self, named: Mapping[str, Any]) -> Iterator[tuple[Variant, Callable[..., Any]]]:
         for name, source in named.items():
-            template = _as_template(source)
+            template = _as_template(source, self.grid)
             axes = [self.grid[parameter] for parameter in template.parameters]
             VARIANTS.check(math.prod(map(len, axes)), f"Give {name} fewer values.")
             for values in product(*axes):
@@ -162,7 +162,7 @@ class Study:
 
     def _check_grid(self) -> None:
         sources = [*self.generators.values(), *self.models.values()]
-        used = [name for source in sources for name in _as_template(source).parameters]
+        used = [name for source in sources for name in _as_template(source, self.grid).parameters]
         for name in used:
             require_known("parameter of the grid", name, self.grid)
         for name, values in self.grid.items():
@@ -199,9 +199,11 @@ def blaming(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from None
 
 
-def _as_template(source: Any) -> Template:
+def _as_template(source: Any, grid: Mapping[str, object]) -> Template:
     if isinstance(source, Template):
         return source
     if not callable(source):
         return Template((), lambda: source)
-    return Template(tuple(signature(source).parameters), source)
+    arguments = signature(source).parameters.items()
+    swept = (name for name, given in arguments if name in grid or given.default is given.empty)
+    return Template(tuple(swept), source)

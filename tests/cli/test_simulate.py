@@ -1,0 +1,33 @@
+import pandas as pd
+from click.testing import CliRunner
+
+from sdrank import Bias, simulate
+from sdrank.cli import main
+
+
+def test_the_options_are_the_scenarios_fields(tmp_path):
+    words = (
+        "simulate scenario2 --seed 4 --items 20 --load 7 --no-clip --outgroup 0 --severity 1 "
+        "--item-groups m=1,f=1 --item-groups x=3,y=1 --bias f+y majority -1 0.5 --output"
+    )
+    run = CliRunner().invoke(main, [*words.split(), str(tmp_path / "made.csv")])
+    assert run.exit_code == 0
+    ratings, truth = simulate(
+        "scenario2",
+        seed=4,
+        items=20,
+        load=7,
+        clip=False,
+        outgroup=0,
+        severity=1,
+        item_groups=({"m": 1, "f": 1}, {"x": 3, "y": 1}),
+        biases=(Bias("f+y", "majority", -1, 0.5),),
+    )
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "made.csv"), ratings.to_frame())
+    assert pd.read_csv(tmp_path / "made.truth.csv")["truth"].tolist() == truth.tolist()
+
+
+def test_an_option_of_another_kind_of_scenario_is_refused():
+    run = CliRunner().invoke(main, "simulate synthetic1 --load 5")
+    assert run.exit_code == 2
+    assert "'load'" in run.stderr
