@@ -2,6 +2,18 @@
 
 from .analysis.explanation import Explanation as Explanation
 from .analysis.fairness import audit as audit
+from .budget.bflp import BFLP as BFLP
+from .budget.completion import complete as complete
+from .budget.completion import complete_with_cvxpy as complete_with_cvxpy
+from .budget.oplp import OPLP as OPLP
+from .budget.protocols import Desk as Desk
+from .budget.protocols import Ranker as Ranker
+from .budget.protocols import Strategy as Strategy
+from .budget.rankers import NuclearRanker as NuclearRanker
+from .budget.registry import RANKERS as RANKERS
+from .budget.registry import STRATEGIES as STRATEGIES
+from .budget.spending import BudgetRun as BudgetRun
+from .budget.spending import rank_with_budget as rank_with_budget
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .exporting import export as export
@@ -40,6 +52,9 @@ from .reporting import report as report
 from .result import Result as Result
 from .result import solve as solve
 from .solvers import SOLVERS as SOLVERS
+from .studies.comparison import Comparison as Comparison
+from .studies.comparison import Method as Method
+from .studies.comparison import compare as compare
 from .studies.formulation_study import formulations as formulations
 from .studies.reproduction import reproduce as reproduce
 from .studies.sweep import Study as Study
