@@ -1,0 +1,98 @@
+"""What is assumed before any score is seen, and how the scores revise it. All in standard units."""
+
+import numpy as np
+
+from sdrank.arrays import Floats
+from sdrank.budget.cutoff.factors import FactorModel, ItemFit, judge_moments, outer
+from sdrank.ratings import Ratings
+
+# Each triple is for a judge's offset, loading on quality, and loading on any taste.
+_TYPICAL_JUDGE = (0.0, 0.7, 0.0)
+_DOUBT_ABOUT_TYPICAL = (4.0, 0.1, 0.0)
+_SPREAD = (0.15, 0.04, 0.03)
+# The guess at a spread counts as this many judges, and the common noise as this many reviews.
+_SPREAD_WEIGHT = 3.0
+_NOISE_WEIGHT = 20.0
+LEAST_NOISE = 1e-4
+
+# The variance between heats over that within: drawn at random (even odds), or seeded.
+_SEEDING = np.array([1e-4, 1.0, 4.0, 16.0, 64.0])
+_SEEDING_CHANCE = np.array([4.0, 1.0, 1.0, 1.0, 1.0]) / 8
+# Mean and standard deviation of log(noise / variance of all items).
+_NOISE_RATIO = (-0.5, 1.5)
+LEVEL_VARIANCE = 1.0
+"""A wide prior for the heats' levels, which `average_over_seeding` takes out again."""
+
+
+def first_spread(columns: int) -> Floats:
+    """The guess at how much judges differ, for each column of a judge's row."""
+    return _by_column(_SPREAD, columns)
+
+
+def pooling(model: FactorModel) -> Floats:
+    """For each column, how far the typical judge follows the mean of these judges."""
+    doubt = _by_column(_DOUBT_ABOUT_TYPICAL, len(model.spread))
+    return doubt / (doubt + model.spread / len(model.judges))
+
+
+def departures(model: FactorModel) -> Floats:
+    """Each judge's row less the typical judge's."""
+    centred = model.judges - _by_column(_TYPICAL_JUDGE, len(model.spread))
+    return centred - pooling(model) * centred.mean(axis=0)
+
+
+def revised_spread(model: FactorModel, covariance: Floats) -> Floats:
+    """MacKay's update: squared departures over the number of them that the scores determine."""
+    count, share = len(model.judges), pooling(model)
+    squares, determined = np.zeros((2, len(model.spread)))
+    for column, departure in enumerate(departures(model).T[: model.joint]):
+        span = slice(column * count, (column + 1) * count)
+        block, pooled = covariance[span, span], share[column]
+        doubt = np.trace(block) - pooled * (2 - pooled) * block.sum() / count
+        squares[column] = departure @ departure
+        determined[column] = max(count - pooled - doubt / model.spread[column], 0)
+    # The tastes share one spread, since any rotation of them is the same model.
+    squares[2:], determined[2:] = squares[2:].sum(), determined[2:].sum()
+    guess = first_spread(len(model.spread))
+    return (squares + _SPREAD_WEIGHT * guess) / (determined + _SPREAD_WEIGHT)
+
+
+def revised_noise(ratings: Ratings, model: FactorModel, items: ItemFit) -> Floats:
+    """Each judge's expected squared error, pulled toward that of all judges."""
+    known, unsure = judge_moments(items)
+    misfit = np.bincount(ratings.judge, items.precision.data * items.residual**2, len(known))
+    misfit += (unsure * outer(model.judges) + (known + unsure) * model.doubt).sum(axis=(1, 2))
+    common = misfit.sum() / (ratings.load / model.noise).sum()
+    noise = (misfit * model.noise + _NOISE_WEIGHT * common) / (ratings.load + _NOISE_WEIGHT)
+    return np.maximum(noise, LEAST_NOISE)
+
+
+def average_over_seeding(model: FactorModel, covariance: Floats) -> tuple[Floats, Floats]:
+    """The step in the shared vector, and its covariance, averaged over how the heats were drawn.
+
+    Each way of drawing them is weighed by its evidence. Heats that differ more than their judges
+    explain point to seeding, and so do heats within which the items hardly differ.
+    """
+    first = model.unknowns - len(model.levels)
+    variance, axes = np.linalg.eigh(covariance[first:, first:])
+    level = axes.T @ model.levels
+    information = np.maximum(1 / variance - 1 / LEVEL_VARIANCE, 0)
+    within = max(model.loadings[:, 0].mean() ** 2, LEAST_NOISE)
+    between = _SEEDING[:, None] * within
+
+    variances = 1 / (information + 1 / between)
+    means = variances * level / variance
+    evidence = (means * level / variance + np.log(variances / between)).sum(axis=1) / 2
+    ratio = np.log(model.noise.mean() / (within + between[:, 0]))
+    evidence -= ((ratio - _NOISE_RATIO[0]) / _NOISE_RATIO[1]) ** 2 / 2
+    chance = _SEEDING_CHANCE * np.exp(evidence - evidence.max())
+    chance /= chance.sum()
+
+    mean = chance @ means
+    change = np.diag(chance @ variances - variance) + (means - mean).T * chance @ (means - mean)
+    follow = covariance[:, first:] @ axes / variance
+    return follow @ (mean - level), covariance + follow @ change @ follow.T
+
+
+def _by_column(values: tuple[float, float, float], columns: int) -> Floats:
+    return np.array(values)[np.minimum(np.arange(columns), 2)]

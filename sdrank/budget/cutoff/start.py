@@ -1,0 +1,68 @@
+"""The size of the factor model, and its first values."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sdrank.arrays import Floats
+from sdrank.budget.cutoff import priors
+from sdrank.budget.cutoff.factors import FactorModel, by_judge
+from sdrank.budget.cutoff.heats import memberships
+from sdrank.calibration import calibrate
+from sdrank.limits import DENSE_CELLS
+from sdrank.model.fitted import Calibration
+from sdrank.ratings import Ratings
+
+_MOST_FACTORS = 5
+# A step costs the cube of the unknowns: with more judges the tastes go, and then the loadings.
+_ROOM_FOR_TASTES = 500
+_ROOM_FOR_LOADINGS = 800
+_SIGN_OF_KIND = {"follows": 1.0, "ignores": 0.0, "reverses": -1.0}
+_TOO_LARGE = "Take one category or round at a time, or use `solve`, which needs no dense matrix."
+
+
+def first_model(ratings: Ratings) -> FactorModel:
+    """A model as large as is affordable, started from the calibrated judges."""
+    count = len(ratings.judges)
+    DENSE_CELLS.check(count * max(count, len(ratings.items)), _TOO_LARGE)
+    heats = memberships(ratings)
+    DENSE_CELLS.check((count + heats.shape[1]) ** 2, _TOO_LARGE)
+    rank = max(1, min(_MOST_FACTORS, _ROOM_FOR_TASTES // count - 1, count))
+    fit = calibrate(ratings, Calibration())
+    variances = np.nan_to_num([fit.item_variance, fit.judge_variance, fit.noise_variance], nan=0.3)
+    quality, severity, noise = np.maximum(variances, 0.01)
+
+    judges = np.zeros((count, rank + 1))
+    judges[:, 0] = fit.judges["severity"]
+    judges[:, 1] = np.sqrt(quality) * fit.judges["kind"].map(_SIGN_OF_KIND)
+    adjusted = ratings.score - judges[ratings.judge, 0]
+    means = np.bincount(ratings.item, adjusted, heats.shape[0]) / np.maximum(ratings.reviews, 1)
+    if rank > 1:
+        judges[:, 2:] = _first_tastes(ratings, heats, adjusted - means[ratings.item], rank - 1)
+    spread = priors.first_spread(rank + 1)
+    spread[0] = severity
+    return FactorModel(
+        judges,
+        doubt=np.zeros((count, rank + 1, rank + 1)),
+        noise=noise / np.maximum(fit.judges["reliability"].to_numpy(), 0.2),
+        spread=spread,
+        heats=heats,
+        levels=means @ heats / np.maximum(heats.sum(axis=0), 1),
+        joint=rank + 1 if 2 * count <= _ROOM_FOR_LOADINGS else 1,
+    )
+
+
+def _first_tastes(ratings: Ratings, heats: csr_array, residual: Floats, count: int) -> Floats:
+    """The principal axes of each heat's residuals; those of the whole table would each see one."""
+    table = by_judge(ratings, residual).T.toarray()
+    presence = (by_judge(ratings, np.ones(len(ratings))) @ heats).toarray()
+    presence /= np.maximum(heats.sum(axis=0), 1)
+    home = presence >= presence.max(axis=1, keepdims=True)
+    tastes = np.zeros((len(home), count))
+    for members, judges in zip(heats.T.toarray(), home.T, strict=True):
+        block = (table * np.sqrt(members)[:, None])[members > 0][:, judges]
+        if block.size:
+            left, size, right = np.linalg.svd(block, full_matrices=False)
+            # The skew fixes each axis's sign, which would otherwise depend on the names.
+            axes = right.T * size * np.sign((left**3).sum(axis=0)) / np.sqrt(len(block))
+            tastes[judges, : len(size)] += axes[:, :count]
+    return tastes / home.sum(axis=1, keepdims=True)
