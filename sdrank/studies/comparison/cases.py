@@ -43,17 +43,25 @@ def is_instance_name(name: object) -> bool:
 def with_truth_beside(ratings: Ratings, path: Path) -> Ratings | Simulation:
     """The ratings with the truth in NAME.truth.csv, if that lies beside their file."""
     beside = truth_path(path)
-    return Simulation(ratings, read_truth(beside)) if beside.is_file() else ratings
+    if not beside.is_file():
+        return ratings
+    try:
+        return Simulation(ratings, read_truth(beside))
+    except (KeyError, OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot read {beside} as the truth ({error}). "
+            "It needs the columns item and truth, with a number for each item."
+        ) from error
 
 
 def load_cases(subjects: Subjects, settings: Settings) -> list[Case]:
     """Read each subject. Those not given by path or name are named by their position."""
     if not isinstance(subjects, Mapping):
-        several = isinstance(subjects, Sequence) and not isinstance(subjects, str | Simulation)
-        listed: list[Subject] = list(subjects) if several else [subjects]  # type: ignore[arg-type, list-item]
+        if isinstance(subjects, str | PathLike | Simulation | Ratings | pd.DataFrame):
+            subjects = [subjects]
         subjects = {
             str(one) if isinstance(one, str | PathLike) else f"table {number}": one
-            for number, one in enumerate(listed, 1)
+            for number, one in enumerate(subjects, 1)
         }
     if not subjects:
         raise InputError("Give at least one score file or named instance to compare on.")

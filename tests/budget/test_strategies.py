@@ -1,0 +1,94 @@
+"""The paper's strategies, against its formulas."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from sdrank.budget.baselines import Coherence, Uniform, draw
+from sdrank.budget.bflp import BFLP
+from sdrank.budget.coherence import coherence
+from sdrank.budget.oplp import OPLP
+from sdrank.budget.positive import lift
+from sdrank.budget.protocols import Desk
+from sdrank.budget.registry import STRATEGIES
+from sdrank.errors import InputError
+from sdrank.generating.lowrank import base_factors
+from sdrank.generating.masks import ordered_panels
+from sdrank.generating.simulation import numbered
+from sdrank.ratings import Ratings
+
+
+def requests(strategy, table, seen, budget, seed):
+    judge, item = np.nonzero(seen.T)
+    items, judges = numbered("", table.shape[0]), numbered("", table.shape[1])
+    ratings = Ratings(items, judges, item, judge, table[item, judge], np.ones(len(item)))
+    desk = Desk(ratings, lambda i, j: table[int(i) - 1, int(j) - 1], budget, top=2)
+    strategy(desk, np.random.default_rng(seed))
+    return [query[:2] for query in desk.queries]
+
+
+def equation_4(scores, rank):
+    items, judges = scores.shape
+    left, _, right = np.linalg.svd(np.nan_to_num(scores))
+    u = items / rank * (left[:, :rank] ** 2).sum(axis=1)
+    v = judges / rank * (right[:rank] ** 2).sum(axis=0)
+    return np.minimum(
+        0.1 * (u[:, None] + v) * rank * np.log(items + judges) ** 2 / min(items, judges), 1
+    )
+
+
+@pytest.mark.parametrize("shape", [(60, 30), (30, 60)])
+def test_coherence_is_equation_4(shape):
+    table = base_factors(np.random.default_rng(0), *shape)
+    scores = np.where(ordered_panels(shape, 5), table, np.nan)
+    assert coherence(scores) == pytest.approx(equation_4(scores, 3))
+
+
+def test_draws_follow_the_weights_and_leave_the_weightless_for_last():
+    rng, allowed = np.random.default_rng(0), np.array([True, True, False, True])
+    drawn = np.array([draw(allowed, np.array([1.0, 3, 9, 0]), 3, rng) for _ in range(2000)])
+    assert (drawn[:, 0] == 1).mean() == pytest.approx(0.75, abs=0.03)
+    assert (drawn[:, 2] == 3).all()
+
+
+@pytest.mark.parametrize("strategy", [Uniform(), Coherence(rank=1), OPLP(rank=1)])
+def test_the_first_request_has_the_paper_s_distribution(strategy):
+    table = np.array([[9.0, 1, 1], [8, 0, 1], [1, 1, 2], [1, 1, 1]])
+    seen = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]], dtype=bool)
+    scores = np.where(seen, table, np.nan)
+    chances = ~seen * (1.0 if isinstance(strategy, Uniform) else equation_4(scores, 1))
+    if isinstance(strategy, OPLP):
+        chances *= (np.nanmean(scores, axis=1) / chances.sum(axis=1))[:, None]
+    counts = Counter(requests(strategy, table, seen, 1, seed)[0] for seed in range(1000))
+    shares = [counts[cell] / 1000 for cell in np.ndindex(table.shape)]
+    assert shares == pytest.approx((chances / chances.sum()).ravel(), abs=0.045)
+
+
+def test_bflp_asks_about_the_base_items_and_then_moves_on():
+    rng = np.random.default_rng(0)
+    shares = np.vstack([np.eye(3), rng.dirichlet([9, 9, 9], 27)])
+    table = shares @ rng.uniform(1, 10, (3, 24))
+    seen = np.arange(30)[:, None] % 24 != np.arange(24)
+    for seed in range(5):
+        asked = requests(BFLP(), table, seen, 99, seed)
+        assert asked[0][0] < 3
+        assert len(asked) == 30
+
+
+@pytest.mark.parametrize("name", [n for n, s in STRATEGIES.items() if getattr(s, "anytime", False)])
+def test_anytime_strategies_keep_their_promise(name):
+    table, seen = base_factors(np.random.default_rng(0), 20, 8), ordered_panels((20, 8), 2)
+    short, long = (requests(STRATEGIES[name], table, seen, budget, 1) for budget in (4, 9))
+    assert short == long[:4]
+
+
+def test_only_negative_scores_are_lifted():
+    assert lift(np.array([0.0, 3, np.nan])) == 0
+    assert lift(-np.array([1.0, 5])) == 6
+    assert lift(np.array([-10.0, 10])) > 10
+
+
+def test_a_bad_rank_is_refused():
+    with pytest.raises(InputError, match="rank"):
+        BFLP(rank=0)
