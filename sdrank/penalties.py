@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,8 @@ def _require_convex(name: str, value: object) -> None:
 
 class Penalty(ABC):
     """A vectorised convex function. A new penalty needs `__call__` and nothing else."""
+
+    bends_only_at_zero: ClassVar[bool] = False
 
     @abstractmethod
     def __call__(self, d: Floats) -> Floats:
@@ -93,6 +95,7 @@ class Quadratic(Even):
 class Absolute(Even):
     """weight · |d|"""
 
+    bends_only_at_zero = True
     weight: float = 1.0
 
     def __post_init__(self) -> None:
@@ -159,6 +162,7 @@ class Exponential(Penalty):
 class AsymmetricLinear(Penalty):
     """`below` a point where the consensus is under the judge, and `above` where it is over."""
 
+    bends_only_at_zero = True
     below: float = 1.0
     above: float = 1.0
 
@@ -169,6 +173,9 @@ class AsymmetricLinear(Penalty):
 
     def __call__(self, d: Floats) -> Floats:
         return np.maximum(-self.below * d, self.above * d)
+
+    def mirrored(self) -> Penalty:
+        return AsymmetricLinear(self.above, self.below)
 
     def expression(self, cp: Any, d: Any) -> Any:
         return cp.maximum(-self.below * d, self.above * d)

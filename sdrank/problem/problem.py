@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -99,6 +100,27 @@ class Problem:
         return ROUNDING * reach * np.where(slope > 0, slope, step)
 
     @cached_property
+    def least_stride(self) -> int:
+        """A stride whose multiples hold the least and the greatest optimum.
+
+        It is above 1 where every penalty bends only at its target, and the targets and bounds
+        share a factor: whole-number scores under |d| need no look at the hundredths.
+        """
+        groups = self.singles.terms + self.links.sums.terms
+        if (
+            self.cliques
+            or not groups
+            or not all(group.penalty.bends_only_at_zero for group in groups)
+        ):
+            return 1
+        targets = np.concatenate([group.target for group in groups]) / self.grid.step
+        points = np.rint(targets)
+        if np.abs(targets - points).max(initial=0) > 1e-12 * np.abs(points).max(initial=1):
+            return 1
+        bounds = (self.grid.low, self.grid.high) if self.grid.bounded else ()
+        return math.gcd(int(np.gcd.reduce(points.astype(np.int64))), *bounds) or 1
+
+    @cached_property
     def component(self) -> Ints:
         """Labels for the sets of items that no separation term connects."""
         tails, heads = self.links.first, self.links.second
@@ -125,6 +147,11 @@ class Problem:
     def drift(self) -> Ints:
         """+1 for an item whose component only the upper bound holds, −1 the lower, else 0."""
         return self.loose[0].astype(np.int64) - self.loose[1]
+
+    def nearest(self, scores: Floats) -> Ints:
+        """The point to search from, given scores near the optimum."""
+        stride = self.least_stride
+        return self.drifted((self.grid.nearest(scores) + stride // 2) // stride * stride)
 
     def drifted(self, point: Ints) -> Ints:
         """Shift each drifting component to its bound.

@@ -1,5 +1,6 @@
 """The optimum without the grid, by Newton's method: where the exact solvers start."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -34,21 +35,25 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
         return Start(scores + held, unbounded=scores + free)
 
     # Slopes are measured over a width that shrinks with the steps, which rounds off the kinks.
-    width = problem.spread / 8
+    width, shortest = problem.spread / 8, problem.least_stride
     if problem.drift.any():
-        scores = grid.scores(problem.drifted(grid.nearest(scores)))
+        scores = grid.scores(problem.nearest(scores))
     value = problem.objective(scores)
-    for _ in range(NEWTON_STEPS):
+    distance = np.inf
+    for done in range(1, NEWTON_STEPS):
         check_time()
         model = _LocalModel(problem, scores, width)
-        step = model.steps(low - scores, high - scores, accuracy=1e-2)[1]
-        moved, value = _line_search(problem, scores, value, step, (low, high))
-        distance = float(np.abs(moved - scores).max())
-        scores = moved
-        if distance < grid.step / 2 and width <= grid.step:
+        step = model.steps(low - scores, high - scores, accuracy=2e-2)[1]
+        moved, lower = _line_search(problem, scores, value, step, (low, high))
+        distance, before = float(np.abs(moved - scores).max()), distance
+        # On kinks Newton's method crawls, and cuts at a few strides do the rest sooner.
+        crawls = done >= 5 and distance > before / 2 and value - lower < 1e-2 * abs(lower)
+        scores, value = moved, lower
+        if crawls or max(2 * distance, width) <= shortest * grid.step:
             break
-        width = max(grid.step / 2, min(width / 1.5, max(distance, width / 8)))
-    return Start(scores)
+        width = max(shortest * grid.step / 2, min(width / 1.5, max(distance, width / 8)))
+    doublings = max(0, round(math.log2(width / grid.step / shortest)))
+    return Start(scores, shortest * 2**doublings)
 
 
 def _line_search(

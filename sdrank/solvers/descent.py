@@ -5,6 +5,8 @@ no set of items gains by moving one step up together, or one step down. Moving u
 gains and then down until nothing gains ends at such a point (Kolmogorov and Shioura, 2009).
 """
 
+import numpy as np
+
 from sdrank.arrays import Ints
 from sdrank.solvers.moves import Move
 from sdrank.solvers.search import Search
@@ -13,9 +15,14 @@ PATIENCE = 3
 """How many moves in a row show that there is far to go."""
 
 
-def push(search: Search, point: Ints, limit: Ints | int, stride: int, tilt: int) -> Ints:
-    """The best point, in whole strides, of the box between `point` and `limit`."""
-    moved, moves = None, 0
+def push(
+    search: Search, point: Ints, limit: Ints | int, stride: int, tilt: int
+) -> tuple[Ints, bool]:
+    """The best point, in whole strides, of the box between `point` and `limit`.
+
+    Also says whether it is better than `point` by more than the tilt.
+    """
+    moved, moves, gained = None, 0, False
     while (free := (limit - point) // stride > 0).any():
         search.seconds_left()
         move = Move(search.problem, point, stride, free, tilt)
@@ -24,22 +31,32 @@ def push(search: Search, point: Ints, limit: Ints | int, stride: int, tilt: int)
         search.effort.count_round(*move.size)
         if not moved.any():
             break
-        point = point + stride * moved
-        moves += 1
-        if moves % PATIENCE == 0:
-            far = push(search, point, limit, 4 * stride, tilt)
-            point, moved = push(search, far, point, -stride, tilt), None
-    return point
+        if tied := move.is_tie(moved):
+            # From an optimal point, an item that cannot join the largest tie can never move.
+            limit = np.where(moved, limit, point)
+        point, moves, gained = point + stride * moved, moves + 1, gained or not tied
+        if tied and moves == 2:
+            point, moved = push(search, point, limit, 3 * stride, tilt)[0], None
+        elif not tied and moves % PATIENCE == 0:
+            far = push(search, point, limit, 4 * stride, tilt)[0]
+            point, moved = push(search, far, point, -stride, tilt)[0], None
+    return point, gained
 
 
 def descend(search: Search, stride: int) -> None:
-    """Get close with ever shorter strides. `settle` takes the single steps."""
-    grid = search.problem.grid
-    while stride > 1:
-        with search.effort.timing("solve"):
-            search.point = push(search, search.point, grid.high, stride, -1)
-            search.point = push(search, search.point, grid.low, -stride, 1)
-        stride //= 2
+    """Get close with one move up and one down at each of ever shorter strides."""
+    problem = search.problem
+    if stride == problem.least_stride:
+        return
+    with search.effort.timing("solve"):
+        while stride >= problem.least_stride:
+            for way, limit in ((1, problem.grid.high), (-1, problem.grid.low)):
+                search.seconds_left()
+                free = (limit - search.point) * way >= stride
+                move = Move(problem, search.point, way * stride, free, -way)
+                search.point = search.point + way * stride * move.best()
+                search.effort.count_round(*move.size)
+            stride //= 2
 
 
 def settle(search: Search) -> Ints:
@@ -48,8 +65,11 @@ def settle(search: Search) -> Ints:
     The optimal points form a lattice, and the midpoint of its least and greatest point, rounded
     down, is optimal too. It depends on neither the solver nor the order of the items.
     """
-    problem = search.problem
-    search.point = above = push(search, search.point, problem.grid.high, 1, 1)
-    search.point = least = push(search, above, problem.grid.low, -1, -1)
-    greatest = push(search, least, above, 1, 1)
+    problem, stride = search.problem, search.problem.least_stride
+    point = search.point // stride * stride
+    search.point = greatest = push(search, point, problem.grid.high, stride, 1)[0]
+    least, gained = push(search, greatest, problem.grid.low, -stride, -1)
+    if gained:
+        search.point = least
+        greatest = push(search, least, greatest, stride, 1)[0]
     return problem.drifted((problem.drifted(least) + problem.drifted(greatest)) // 2)

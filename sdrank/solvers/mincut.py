@@ -1,5 +1,7 @@
 """Minimum cuts with floating-point capacities, from SciPy's 32-bit maximum flow."""
 
+import math
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
@@ -24,12 +26,14 @@ def cheapest_set(cost: Floats, first: Ints, second: Ints, weight: Floats) -> Mas
     while len(nodes):
         supply, demand = -cost[cost < 0].sum(), cost[cost > 0].sum()
         unsent = min(unsent, supply, demand)
-        if supply == 0 or demand == 0:
-            chosen[nodes] = supply > 0
+        if supply == 0 or demand == 0 or not len(first):
+            chosen[nodes] = (cost < 0) | (demand == 0 < supply)
             break
         network = _Network(cost, first, second, forward, backward)
         reached = network.send(unsent)
-        unsent = network.room_out_of(reached)
+        if reached is None:
+            break
+        unsent = network.unsent(reached)
         if unsent < 1e-250:
             chosen[nodes] = reached[: len(nodes)]
             break
@@ -56,22 +60,28 @@ class _Network:
         to_sink, from_source = np.where(gains, 0, cost), np.where(gains, -cost, 0)
         tails = np.concatenate([second, first, nodes, terminal])
         heads = np.concatenate([first, second, terminal, nodes])
-        layout = csr_array((np.arange(len(tails)), (tails, heads)), shape=(self.size, self.size))
-        order = layout.data
-        self.starts, self.heads = layout.indptr.astype(np.int32), layout.indices.astype(np.int32)
-        self.tails = tails[order].astype(np.int32)
+        order = np.argsort(tails * self.size + heads, kind="stable")
+        self.tails, self.heads = tails[order], heads[order]
         self.room = np.concatenate([backward, forward, to_sink, from_source])[order]
         self.room_back = np.concatenate([forward, backward, from_source, to_sink])[order]
+        starts = np.searchsorted(self.tails, np.arange(self.size + 1)).astype(np.int32)
+        self.supplies = slice(starts[self.source], starts[self.sink])
+        # One matrix serves the flow and the searches: on small graphs making it is the main cost.
+        layout = self.room, self.heads.astype(np.int32), starts
+        self.graph = csr_array(layout, shape=(self.size, self.size))
 
-    def _graph(self, values: Floats, heads: Ints) -> csr_array:
-        return csr_array((values, heads, self.starts), shape=(self.size, self.size))
+    def send(self, at_most: float) -> Mask | None:
+        """Send a maximum flow in whole units, and return the source side of its cut.
 
-    def send(self, at_most: float) -> Mask:
-        """Send a maximum flow of rounded-down capacities, and return its cut's source side."""
+        Supplies are rounded up and the rest down, so if all is sent, no set gains: that is None.
+        """
         useful = np.minimum(self.room, 2 * at_most)
-        unit = 2.0 ** np.ceil(np.log2(useful.max() / LARGEST_CAPACITY))
-        capacity = (useful / unit).astype(np.int32)
-        flow = maximum_flow(self._graph(capacity, self.heads), self.source, self.sink).flow.data
+        unit = 2.0 ** math.ceil(math.log2(useful.max() / LARGEST_CAPACITY))
+        capacity = self.graph.data = (useful / unit).astype(np.int32)
+        capacity[self.supplies] += 1
+        flow = maximum_flow(self.graph, self.source, self.sink).flow.data
+        if (flow[self.supplies] * unit >= self.room[self.supplies]).all():
+            return None
         sent = flow * unit
         self.room -= sent
         self.room_back += sent
@@ -80,13 +90,16 @@ class _Network:
     def reach(self, start: int, usable: Mask) -> Mask:
         """The nodes that usable arcs lead to from a node."""
         # An unusable arc becomes a loop, which is cheaper than building a smaller matrix.
-        graph = self._graph(self.room, np.where(usable, self.heads, self.tails))
+        self.graph.indices = np.where(usable, self.heads, self.tails).astype(np.int32)
+        self.graph.data = self.room
         reached = np.zeros(self.size, dtype=bool)
-        reached[breadth_first_order(graph, start, return_predecessors=False)] = True
+        reached[breadth_first_order(self.graph, start, return_predecessors=False)] = True
         return reached
 
-    def room_out_of(self, side: Mask) -> float:
-        return float(self.room @ (side[self.tails] & ~side[self.heads]))
+    def unsent(self, side: Mask) -> float:
+        """A bound on the flow still to be sent: the room across a cut, plus what was overdrawn."""
+        overdrawn = np.minimum(self.room[self.supplies], 0).sum()
+        return float(self.room.clip(0) @ (side[self.tails] & ~side[self.heads]) - overdrawn)
 
     def among(self, undecided: Mask, inside: Mask) -> tuple[Floats, Ints, Ints, Floats, Floats]:
         """The same problem on the undecided nodes, with the others merged into the terminals."""

@@ -21,7 +21,8 @@ class Move:
         scores, count = problem.grid.scores(point), problem.count
         by = stride * problem.grid.step
         self.free, self.cliques, self.square = free, problem.cliques, by * by
-        self.alone = problem.singles.rises(scores, by)[0] - (tilt * stride) * problem.tolerance
+        self.bonus = (tilt * stride) * problem.tolerance
+        self.alone = problem.singles.rises(scores, by)[0] - self.bonus
         self.first = self.second = np.empty(0, dtype=np.int64)
         self.weight = np.empty(0)
         self.size = 0, 0
@@ -72,6 +73,12 @@ class Move:
             if dropped <= left // 500:
                 return candidates, solo - support
             candidates, left = kept, left - dropped
+
+    def is_tie(self, chosen: Mask) -> bool:
+        """Whether only the tilt makes this set worth moving."""
+        members = chosen.astype(np.float64)
+        cost = members @ (self.alone + self.degree - self._support(members))
+        return bool(cost > -1.01 * (members @ self.bonus))
 
     def best(self, touching: Mask | None = None) -> Mask:
         """The cheapest set. `touching` holds an item of it, if it is known to need one."""

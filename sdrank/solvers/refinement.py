@@ -25,7 +25,7 @@ TEXTBOOK_HEADROOM = 1e5
 def refine(engine: Engine, search: Search, stride: int) -> None:
     """A point that is best within one step of itself is the grid optimum."""
     streak = 0
-    while stride:
+    while stride >= search.problem.least_stride:
         search.seconds_left()
         with search.effort.timing("build"):
             least, most = (_room(search.problem, search.point, way * stride) for way in (-1, 1))
@@ -63,7 +63,7 @@ def whole_grid(problem: Problem, centre: Ints, stride: int = 1) -> Window:
 
 def textbook_window(problem: Problem) -> Window:
     """The same around the rounded continuous optimum, where the objective is well scaled."""
-    centre = problem.drifted(problem.grid.nearest(continuous_start(problem).scores))
+    centre = problem.nearest(continuous_start(problem).scores)
     return whole_grid(problem, centre)
 
 

@@ -38,7 +38,7 @@ def solve_problem(
     try:
         with search.effort.timing("start"):
             start = continuous_start(problem, search.seconds_left)
-            search.point, unbounded = problem.drifted(grid.nearest(start.scores)), start.unbounded
+            search.point, unbounded = problem.nearest(start.scores), start.unbounded
         scores = found = chosen.run(search, start.stride)
         if chosen.exact:
             # The cut solver's last moves are the certificate's; the others' are their own.
