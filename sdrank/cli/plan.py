@@ -106,10 +106,12 @@ def _count_or_names(given: str | None, kind: str) -> int | list[str] | None:
 
 
 def _rows(path: str, option: str, *headings: str) -> list[list[str]]:
-    """The text under some headings, in each row that has any."""
+    """The text under some headings or their synonyms, in each row that has any."""
+    from sdrank.reading.columns import names_column
+    from sdrank.reading.headings import Role
     from sdrank.reading.sources import open_tables
 
     table = open_tables(path, None, ())[0]
-    columns = [table.find(heading, option).labels for heading in headings]
-    rows = ([column[row] for column in columns] for row in range(len(table)))
+    columns = [names_column(table, Role(name)) or table.find(name, option) for name in headings]
+    rows = ([column.labels[row] for column in columns] for row in range(len(table)))
     return [row for row in rows if any(row)]

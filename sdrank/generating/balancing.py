@@ -55,7 +55,9 @@ def _fill_evenly(offer: Cells, items: int, judges: int, reviews: int) -> Cells:
     head = np.concatenate([items + offer.judge, np.arange(items), np.full(judges, sink)])
 
     def network(cell: int, item: int, judge: int) -> csr_array:
-        capacity = np.repeat(np.int32([cell, item, judge]), [len(offer.item), items, judges])
+        capacity = np.repeat(
+            np.array([cell, item, judge], np.int32), [len(offer.item), items, judges]
+        )
         return csr_array((capacity, (tail, head)), shape=(sink + 1, sink + 1))
 
     missing = items * reviews
@@ -63,11 +65,11 @@ def _fill_evenly(offer: Cells, items: int, judges: int, reviews: int) -> Cells:
     residual = network(1, reviews, cap)
     while True:
         found = maximum_flow(residual, source, sink)
-        residual, missing = residual - found.flow, missing - found.flow_value
+        residual, missing = residual - found.flow, missing - int(found.flow_value)
         if not missing:
             used = residual[offer.item, items + offer.judge] == 0
             return Cells(offer.item[used], offer.judge[used])
-        residual += network(0, 0, -(-missing // judges))
+        residual += network(0, 0, max(1, missing // judges))
 
 
 def _mixed(cells: Cells, barred: csr_array, rng: Generator) -> Cells:

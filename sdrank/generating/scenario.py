@@ -73,8 +73,9 @@ class Scenario:
         require_known("assignment", self.assignment, ASSIGNMENTS)
         require_known("distribution", self.distribution, DISTRIBUTIONS)
         require_known("rounding", self.rounding, ("down", "nearest"))
-        for name in ("spread", "noise", "severity", "step"):
+        for name in ("spread", "noise", "severity"):
             _require_range(name, getattr(self, name), least=0)
+        _require_step(self.step)
         _require_range("noise_spread", self.noise_spread, least=0, most=5)
         for name in ("mean", "outgroup"):
             _require_range(name, getattr(self, name))
@@ -133,8 +134,10 @@ class LowRank:
 
     def __post_init__(self) -> None:
         _require_range("synthetic model", self.model, least=1, most=2)
-        for name in ("step", "noise"):
-            _require_range(name, getattr(self, name), least=0)
+        for name in ("items", "judges", "rank", "panels"):
+            _require_count(name, getattr(self, name))
+        _require_range("noise", self.noise, least=0)
+        _require_step(self.step)
         REVIEWS.check(self.items * self.judges, "Use fewer items or judges.")
 
 
@@ -146,6 +149,11 @@ def combinations(attributes: tuple[Shares, ...]) -> list[tuple[str, ...]]:
 def _require_range(name: str, value: float, least: float = -1e9, most: float = 1e9) -> None:
     if not least <= value <= most:
         raise InputError(f"The {name} is {value}. Give a number from {least:g} to {most:g}.")
+
+
+def _require_step(step: float) -> None:
+    if step != 0:
+        _require_range("step", step, least=1e-9)
 
 
 def _require_count(name: str, value: object) -> None:

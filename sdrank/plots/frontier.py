@@ -42,15 +42,15 @@ def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") 
         axes.margins(0.1)
     for axes in panels[len(cases) :]:
         axes.remove()
-    entries = {line.get_label(): line for axes in figure.axes for line in axes.lines[1:]}
+    entries = {str(line.get_label()): line for axes in figure.axes for line in axes.lines[1:]}
     figure.legend(entries.values(), entries.keys(), loc="outside right upper", fontsize=8)
     return figure
 
 
-def _series(table: pd.DataFrame, swept: Swept) -> Iterator[tuple[str, str | None, pd.DataFrame]]:
+def _series(table: pd.DataFrame, swept: Swept) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each line's name, the parameter that varies along it, and its points."""
     for model, rows in table.groupby("model", sort=False):
-        along, *fixed = swept[str(model)] or [None]
+        along, *fixed = swept[str(model)] or [""]
         names = pd.Series(str(model), rows.index)
         for parameter in fixed:
             names += f", {parameter}=" + rows[parameter].map(_short)
@@ -59,12 +59,12 @@ def _series(table: pd.DataFrame, swept: Swept) -> Iterator[tuple[str, str | None
 
 
 def _name_ends(axes: Axes, points: pd.DataFrame, accuracy: str, along: str) -> None:
-    for place, offset in ((0, -11), (-1, 6))[: len(points)]:
+    for place in (0, -1)[: len(points)]:
         point = points.iloc[place]
         axes.annotate(
             label(f"{along}={_short(point[along])}"),
             (point["gap"], point[accuracy]),
-            (0, offset),
+            (0, 7),
             textcoords="offset points",
             ha="center",
             fontsize=7,

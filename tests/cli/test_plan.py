@@ -13,7 +13,7 @@ def plan(tmp_path, monkeypatch):
     (tmp_path / "items.csv").write_text("title,item\nOwls,007\nBats,NA\nEels,12\n")
     (tmp_path / "judges.txt").write_text("Lee, Ann\nBo Chen\n\nCy\n")
     (tmp_path / "judges.csv").write_text("judge\nAnn Lee\nBo Chen\nCy\n")
-    (tmp_path / "conflicts.csv").write_text('item,judge\n007,"Lee, Ann"\n')
+    (tmp_path / "conflicts.csv").write_text('Paper,Reviewer\n007,"Lee, Ann"\n')
     return lambda words: CliRunner().invoke(main, f"plan {words}", catch_exceptions=False)
 
 

@@ -23,8 +23,8 @@ from sdrank.studies.goel.experiment import (
     Setting,
 )
 from sdrank.studies.paired import paired_table
-from sdrank.studies.sweep.definition import MEAN, TRUTH
-from sdrank.studies.sweep.measures import ALL, CaseScores
+from sdrank.studies.sweep.definition import ALL, MEAN, TRUTH
+from sdrank.studies.sweep.measures import CaseScores
 
 LEVEL = 0.05
 TESTED_LOADS = (5, 20)
@@ -149,7 +149,7 @@ def _section_6(experiment: Experiment) -> Iterator[Claim]:
             f"mean error {bias[method]:+.2f} against {bias[MEAN]:+.2f}",
             bool(abs(bias[method]) < abs(bias[MEAN]) / 2),
         )
-    change, low, high = gain.loc[ADJUSTED]
+    change, low, high = gain.loc[ADJUSTED].to_numpy(dtype=float)
     yield Claim(
         "§6 With exp(−d) it beats the mean there, by any amount",
         "Figure 12",

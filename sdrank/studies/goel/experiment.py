@@ -14,8 +14,8 @@ from sdrank.generating.scenario import LowRank, Scenario
 from sdrank.generating.simulation import load_scenario
 from sdrank.model import PROTECTED, Exponential, Model, ModelSource, Rule
 from sdrank.studies.sweep import Study, StudyResult, run_study, significance
-from sdrank.studies.sweep.definition import MEAN, TRUTH
-from sdrank.studies.sweep.measures import ALL, CaseScores
+from sdrank.studies.sweep.definition import ALL, MEAN, TRUTH
+from sdrank.studies.sweep.measures import CaseScores
 
 LOADS = (5, 20, 37)
 GROUPS = MAJORITY, MINORITY = "majority", "minority"

@@ -12,8 +12,7 @@ from sdrank.arrays import Floats
 from sdrank.generating.simulation import simulate
 from sdrank.plots.samples import plot_boxes, plot_histograms, plot_shares
 from sdrank.studies.goel.experiment import GROUPS, LOADS, METHODS, Experiment
-from sdrank.studies.sweep.definition import TRUTH
-from sdrank.studies.sweep.measures import ALL
+from sdrank.studies.sweep.definition import ALL, TRUTH
 
 
 def draw_figures(experiment: Experiment) -> Iterator[tuple[str, Figure]]:

@@ -22,6 +22,7 @@ from sdrank.solvers.catalogue import find_solver
 
 MEAN = "mean"
 TRUTH = "truth"
+ALL = "all"
 VARIANTS = Limit("points of a grid", 10_000)
 SCORES = Limit("scores in a study's results", 20_000_000)
 COLUMNS = (
@@ -183,6 +184,8 @@ class Study:
             raise InputError(f"The model {some(set(protecting))} needs `protect`: name a group.")
         for case in self.cases:
             with blaming(f"The generator {case.label}"):
+                if ALL in case.groups:
+                    raise InputError(f"The results use {ALL!r} for every item. Rename that group.")
                 for group in self.protect:
                     require_known("group to protect", group, case.groups)
                 if self.baseline is not None:

@@ -31,7 +31,10 @@ def load_study(path: str | PathLike[str]) -> Study:
         if isinstance(table.get("protect"), str):
             table["protect"] = [table["protect"]]
         given = _typed(Study, table, generators=_ENTRIES, models=_ENTRIES)
-        builders = {"generators": _scenario, "models": partial(_model, Path(path).parent)}
+        builders: dict[str, Callable[[Any], object]] = {
+            "generators": _scenario,
+            "models": partial(_model, Path(path).parent),
+        }
         for key in builders.keys() & given.keys():
             given[key] = {n: _template(entry, builders[key]) for n, entry in given[key].items()}
         return record_from_toml(Study, given, "a study")

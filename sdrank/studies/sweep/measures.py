@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +14,8 @@ from scipy.stats import rankdata
 
 from sdrank.arrays import Floats, Ints, Mask, Names
 from sdrank.generating.simulation import simulate
-from sdrank.studies.sweep.definition import TRUTH, Case, Method
+from sdrank.studies.sweep.definition import ALL, TRUTH, Case, Method
 from sdrank.studies.sweep.store import Solve
-
-ALL = "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ class CaseScores:
 
     def members(self) -> dict[str, Mask]:
         """Which scored items are in each group, after all of them together."""
-        scored = ~np.isnan(self.scores).any(axis=0)
+        scored = np.asarray(~np.isnan(self.scores).any(axis=0))
         groups = {name: self.group == place for place, name in enumerate(self.case.groups)}
         return {ALL: scored} | {name: scored & inside for name, inside in groups.items()}
 
@@ -111,7 +110,7 @@ class CaseScores:
         flat = {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
         labels = pd.DataFrame({"method": [method.label for method in self.methods]})
         labels.insert(0, "case", self.case.label)
-        rows = labels.loc[labels.index.repeat(np.prod(shape[1:]))]
+        rows = labels.loc[labels.index.repeat(math.prod(shape[1:]))]
         return rows.reset_index(drop=True).assign(**flat)
 
 

@@ -71,7 +71,7 @@ def run_study(
 def _tasks(study: Study, case: Case) -> list[_Task]:
     tasks = []
     for method in study.methods_for(case):
-        settings = method.model and study.settings(case, method.model)
+        settings = None if method.model is None else study.settings(case, method.model)
         place = f"The model {method.label} on {case.label}"
         tasks.append(_Task(place, settings, digest(case.scenario, settings)))
     return tasks
