@@ -56,8 +56,8 @@ def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
 
 
 def _absences(ratings: Ratings) -> list[str]:
-    active = ratings.load > 0
-    active[ratings.comparisons.judge] = True
+    active = np.zeros(len(ratings.judges), dtype=bool)
+    active[ratings.judge] = active[ratings.comparisons.judge] = True
     notices = []
     if not ratings.rated.all():
         notices.append(f"Unrated, and so not ranked: {some(ratings.items[~ratings.rated], 10)}.")

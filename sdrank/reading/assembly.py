@@ -22,41 +22,47 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
     notices = [*reviews.notices, *items.notices("item"), *judges.notices("judge")]
     score = _combined(reviews, notices)
     confidence = _confidence(reviews, score, notices)
-    rows = np.flatnonzero(~np.isnan(score) & (confidence > 0))
-    cells = judges.codes * len(items.names) + items.codes
+    (rows,) = (~np.isnan(score) if confidence is None else confidence > 0).nonzero()
+    cells = judges.codes * len(items.names)
+    cells += items.codes
     cells, rows = _sorted(cells if len(rows) == len(cells) else cells[rows], rows)
-    marks, score, confidence = reviews.marks, score[rows], confidence[rows]
+    score = score.take(rows)
     if (cells[1:] == cells[:-1]).any():
         last, score = _settled(reviews, cells, rows, score, options, notices)
-        cells, rows, confidence = cells[last], rows[last], confidence[last]
+        cells, rows = cells[last], rows[last]
+    judge = cells // max(len(items.names), 1)
     named = enumerate(reviews.criteria if len(reviews.criteria) > 1 else ())
     ratings = Ratings(
         items.names,
         judges.names,
-        items.codes[rows],
-        judges.codes[rows],
+        cells - judge * len(items.names),
+        judge,
         score,
-        confidence,
+        np.ones(len(rows)) if confidence is None else confidence[rows],
         source=reviews.source,
         summary=reviews.layout,
         notices=tuple(notices),
         locate=Locator(items.names, judges.names, cells, rows, reviews.places),
-        criteria=tuple((name, marks[rows, at]) for at, (name, _) in named),
+        criteria=tuple((name, reviews.marks[rows, at]) for at, (name, _) in named),
     )
     known = {id(reviews.item): items, id(reviews.judge): judges}
     return with_traits(ratings, reviews.traits, options, known)
 
 
 def _sorted(cells: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Sort by cell and then by row. Packing both in one number is faster than a stable sort."""
+    """Sort by cell and then by row, in place. Packing both in one number beats a stable sort."""
     if not len(rows):
         return cells, rows
     bits = int(rows[-1]).bit_length()
     if int(cells.max()).bit_length() + bits > 62:
         order = np.argsort(cells, kind="stable")
         return cells[order], rows[order]
-    packed = np.sort(cells << bits | rows)
-    return packed >> bits, packed & ((1 << bits) - 1)
+    cells <<= bits
+    cells |= rows
+    cells.sort()
+    np.bitwise_and(cells, (1 << bits) - 1, out=rows)
+    cells >>= bits
+    return cells, rows
 
 
 def _combined(reviews: Reviews, notices: list[str]) -> Floats:
@@ -77,9 +83,10 @@ def _combined(reviews: Reviews, notices: list[str]) -> Floats:
         return np.nan_to_num(reviews.marks) @ weights / np.where(total > 0, total, np.nan)
 
 
-def _confidence(reviews: Reviews, score: Floats, notices: list[str]) -> Floats:
+def _confidence(reviews: Reviews, score: Floats, notices: list[str]) -> Floats | None:
+    """Each review's weight, with zero where it has no score."""
     if reviews.confidence is None:
-        return np.ones(len(score))
+        return None
     confidence, scored = reviews.confidence, ~np.isnan(score)
     zero, blank = scored & (confidence == 0), scored & np.isnan(confidence)
     if zero.any():
@@ -95,7 +102,7 @@ def _confidence(reviews: Reviews, score: Floats, notices: list[str]) -> Floats:
             f"{reviews.places[int(blank.argmax())]}. The median weight, {usual:g}, is used there."
         )
         confidence = np.where(blank, usual, confidence)
-    return confidence
+    return np.where(scored, confidence, 0)
 
 
 def _settled(
@@ -155,15 +162,16 @@ def with_traits(
 
 def _by_owner(trait: Trait, names: Names, owner: Ints, values: Roster) -> Names:
     """Each name's one value, or ''."""
-    rows = np.flatnonzero((owner >= 0) & ~trait.column.labels.blank)
-    value = values.codes
-    if len(rows) < len(owner):
-        owner, value = owner[rows], value[rows]
+    stated, value = owner >= 0, values.codes
+    if trait.column.labels.has_blanks:
+        stated &= ~trait.column.labels.blank
+    if not stated.all():
+        owner, value = owner[stated], value[stated]
     found = np.full(len(names), -1)
     found[owner] = value
-    clashes = found[owner] != value
+    clashes = found.take(owner) != value
     if clashes.any():
-        one = int(clashes.argmax())
+        rows, one = np.flatnonzero(stated), int(clashes.argmax())
         other = np.flatnonzero((owner == owner[one]) & (value != value[one]))[0]
         one, other = sorted((one, other))
         trait.table.refuse(
@@ -173,4 +181,4 @@ def _by_owner(trait: Trait, names: Names, owner: Ints, values: Roster) -> Names:
             f"{values.names[value[one]]!r} in {trait.table.unit} {trait.table.lines[rows[one]]}. "
             f"Make them agree, or add --ignore {trait.column.title}.",
         )
-    return np.append(values.names, np.array([""], dtype=object))[found]
+    return np.array([*values.names, ""], dtype=object)[found]

@@ -16,22 +16,23 @@ _TIMES = 3
 def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
     """Refuse a score outside the scale or, without a scale, one that looks mistyped."""
     for criterion, scores in (*ratings.criteria, ("", ratings.score)):
-        if not len(scores):
+        stated = scores[~np.isnan(scores)] if criterion else scores
+        if not len(stated):
             continue
-        if scale is not None:
-            wrong = (scores < scale[0]) | (scores > scale[1])
-            problem = f"is outside the scale {scale[0]:g} to {scale[1]:g}"
+        least, most = float(stated.min()), float(stated.max())
+        if max(-least, most) > _LARGEST:
+            low, high = -_LARGEST, _LARGEST
+            problem, cure = "is too large to compute with", "Correct it, or use a larger unit."
+        elif scale is not None:
+            low, high = scale
+            problem = f"is outside the scale {low:g} to {high:g}"
             cure = "Correct it, or widen --scale."
         else:
-            low, high = _credible(np.sort(scores[~np.isnan(scores)] if criterion else scores))
-            wrong = (scores < low) | (scores > high)
+            low, high = _credible(np.sort(stated))
             problem = f"looks mistyped, since the other scores run from {low:g} to {high:g}"
             cure = "Correct it, or state the range of scores with --scale LO HI if it is right."
-        if not wrong.any():
-            wrong = np.abs(scores) > _LARGEST
-            problem, cure = "is too large to compute with", "Use a smaller unit."
-        if wrong.any():
-            _refuse(ratings, criterion, scores, wrong, problem, cure)
+        if least < low or most > high:
+            _refuse(ratings, criterion, scores, (scores < low) | (scores > high), problem, cure)
 
 
 def _refuse(
@@ -57,10 +58,10 @@ def _credible(ordered: Floats) -> tuple[float, float]:
     """The range of the sorted scores without the few, at either end, that are slips."""
     count = len(ordered)
     most = min(max(3, count // 20), count // 3)
-    if not most or max(-ordered[0], ordered[-1]) > _LARGEST**2:
-        return -np.inf, np.inf
     # No set of honest scores is narrower than those that no choice of slips would remove.
     least_gap = _TIMES * (ordered[-most - 1] - ordered[most])
+    if ordered[-1] - ordered[0] <= least_gap:
+        return -np.inf, np.inf
     lows = _cuts(np.diff(ordered[: most + 1]), least_gap)
     highs = _cuts(np.diff(ordered[-most - 1 :])[::-1], least_gap)
     for below, above in sorted(((b, a) for b in lows for a in highs), key=sum, reverse=True):

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sdrank.errors import InputError, some
-from sdrank.reading.headings import WEAK, Role, is_detail, meaning, mentions_detail, words
+from sdrank.reading.headings import (
+    WEAK,
+    Role,
+    bracketed,
+    is_detail,
+    meaning,
+    mentions_detail,
+    words,
+)
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Trait
 from sdrank.reading.table import Column, Labels, NoScoresError, Table
@@ -15,7 +23,11 @@ from sdrank.reading.table import Column, Labels, NoScoresError, Table
 def headed(table: Table, role: Role, taken: Iterable[Column | None] = ()) -> list[Column]:
     """The columns whose headings suggest the role, likeliest first."""
     found = [c for c in table.columns if meaning(c.heading).role is role and c not in taken]
-    return sorted(found, key=doubt) if len(found) > 1 else found
+    if len(found) < 2:
+        return found
+    # "Score (Kim)" and "Score (Lee)" are named by what is in the brackets.
+    siblings = bracketed([column.heading for column in found])
+    return sorted((column for column in found if column.heading not in siblings), key=doubt)
 
 
 def first_headed(table: Table, role: Role) -> Column | None:
@@ -66,16 +78,23 @@ def repeats(column: Column) -> bool:
 
 
 def numeric_columns(table: Table, taken: Iterable[Column | None]) -> list[Column]:
-    """The other columns of numbers that are not, by their headings, ids or details."""
+    """The other columns of numbers that are not, by their headings, ids or details.
+
+    A "Note" that holds numbers is a French or German mark.
+    """
     return [
         column
         for column in table.columns
         if column not in taken
         and column.heading
         and meaning(column.heading).role in (None, Role.SCORE)
-        and not (is_detail(column.heading) or mentions_detail(column.heading))
+        and (words(column.heading) == "note" or not _describes(column.heading))
         and column.numeric_share >= 0.5
     ]
+
+
+def _describes(heading: str) -> bool:
+    return is_detail(heading) or mentions_detail(heading)
 
 
 def score_column(table: Table, taken: Sequence[Column | None]) -> Column | None:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,7 +28,7 @@ _LIKE_JUDGES = _any("""member user jury expert reader respondent worker observer
     coder e_mail e_mail_address""")
 _ID = _any("id no nr num number code #")
 _NAME = _any("name title e_mail e_mail_address")
-_ASKING = _any("""what which who is are you your the of please select enter choose full s judging
+_ASKING = _any("""what which who is are you your the of please select enter choose full judging
     scoring reviewing rating evaluating being judged scored reviewed anonymous anon""")
 _SCORES = _any("score rating mark point pts merit evaluation recommendation punkte bewertung")
 _WHOLE = _any("overall total final weighted raw review reviewer judge your")
@@ -38,13 +40,14 @@ _SUMMARIES = _any("""total subtotal sum average avg ave mean median rank ranking
     gemiddelde % σ ∑ ø""")
 _WITH_SUMMARIES = _any("""score rating mark point pts judge review reviewer vote item entry entries
     team paper project grand standard dev st of per by all the out row column col max min possible
-    z s n no number #""")
+    z s n no number # given across each for from""")
 _DETAILS = _any("""title name category categories track division class section group comment note
     remark feedback description abstract author school university institution affiliation country
     city email mail phone date time timestamp duration year age gender status decision award prize
-    room table booth session round heat order slot lane bib id number # weight confidence expertise
-    revexp version fee budget amount cost price zip postcode url link level index unnamed bonus
-    penalty kommentar kategorie titel titre commentaire""")
+    room table session round heat order slot bib id number # weight confidence expertise revexp
+    version fee budget amount cost zip postcode url level index unnamed bonus penalty kommentar
+    kategorie titel titre commentaire""")
+_ALSO_SURNAMES = _any("booth lane price link stand")
 _CRITERIA = _any("""originality novelty creativity innovation execution presentation clarity quality
     impact relevance significance feasibility technical technique design content delivery style
     soundness method methodology taste appearance artistry artistic difficulty usability
@@ -84,7 +87,7 @@ _MEANINGS = [
         (Role.SCORE, 0, "score"),
         (Role.ITEM, 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
         (Role.ITEM, 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
-        (Role.JUDGE, 1, rf"{_JUDGES}(?: s)? ?(?:name)?|name of (?:the )?{_JUDGES}"),
+        (Role.JUDGE, 1, rf"{_JUDGES}(?:(?: s)? ?name)?|name of (?:the )?{_JUDGES}"),
         (
             Role.JUDGE,
             2,
@@ -127,6 +130,15 @@ def meaning(heading: str) -> Meaning:
     return next((meant for pattern, meant in _MEANINGS if pattern.fullmatch(text)), Meaning(None))
 
 
+def bracketed(headings: Sequence[str]) -> dict[str, str]:
+    """The names in headings that differ only in their brackets, as a form's 'Rate [Otter]' do."""
+    stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for heading in headings:
+        if found := _BRACKETS.fullmatch(heading[:1000]):
+            stems[found[1]][heading] = (found[2] or found[3]).strip() or heading
+    return {key: name for names in stems.values() if len(names) > 1 for key, name in names.items()}
+
+
 def is_summary(label: str) -> bool:
     """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
     text = words(label) + " "
@@ -164,11 +176,14 @@ def names_an_item(label: str) -> bool:
     return bool(_AN_ITEM.fullmatch(words(label)))
 
 
+_BRACKETS = re.compile(r"(.*)(?:\[(.+)\]|\(([^\[\]]+)\))", re.DOTALL)
 _SUMMARY = re.compile(rf"(?:(?:{_SUMMARIES}|{_WITH_SUMMARIES})s? )+")
 _STATISTIC = re.compile(
     rf"(?:^| ){_SUMMARIES}s? |^(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? "
 )
-_DETAIL = re.compile(rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID})|unnamed \d+|grade level")
+_DETAIL = re.compile(
+    rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID}|{_ALSO_SURNAMES})|unnamed \d+|grade level"
+)
 _ENDS_IN_DETAIL = re.compile(rf"(?:^| ){_DETAILS}s?$|^(?:comment|note|remark|feedback)s? ")
 _CRITERION = re.compile(rf"\b{_CRITERIA}\b")
 _A_JUDGE = re.compile(rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+")

@@ -53,12 +53,14 @@ def read_reviews(table: Table, options: Options) -> Reviews:
     if item and not judge and not options.score and (slots := review_slots(table)):
         return read_slots(table, item, slots, options)
     judge = judge or names_column(table, Role.JUDGE, [item])
+    if judge and options.judge is None and doubt(judge) >= WEAK and judge.distinct < 2 and item:
+        judge = None  # a form that collects no addresses writes "anonymous" in every row
     if choices := choice_columns(table):
         return read_choices(table, judge or _first_text(table), choices)
     pair = _long_columns(table, item, judge, options)
     if pair:
         return read_long(table, *pair, options)
-    if options.layout is not None:
+    if options.layout == "long":
         raise no_column(table, Role.JUDGE if item else Role.ITEM)
     return read_wide(table, *_side(table, item, judge, options), options)
 
@@ -73,13 +75,17 @@ def _long_columns(
         return item, judge
     numeric = numeric_columns(table, [item, judge])
     one_score = len(numeric) <= 1 and bool(headed(table, Role.SCORE) or headed(table, Role.RANK))
+    stated = options.layout == "long"
     known = judge if sure_judge or not item else item
     again = known is not None and (repeats(known) or _heads_blocks(known, numeric))
     if item and judge:
         both_repeat = repeats(item) and repeats(judge) and not _same_rows(item, judge)
-        is_long = one_score or both_repeat or options.layout or (again and options.score)
+        is_long = one_score or both_repeat or stated or (again and options.score)
         return (item, judge) if is_long else None
-    if not (one_score or options.layout or (again and _mostly_repeats(known))):
+    if not known and len(numeric) == 1 and _mostly_repeats(_first_text(table)):
+        _require_headings(table, _first_text(table), [numeric[0].heading])
+        raise no_column(table, Role.ITEM)
+    if not (one_score or stated or (again and _mostly_repeats(known))):
         return None
     if not known:
         if table.typed or not table.columns[0].is_index:
@@ -89,7 +95,7 @@ def _long_columns(
     others = [column for column in table.columns if _could_name(column, known)]
     lacking = Role.JUDGE if item else Role.ITEM
     if len(others) != 1 or not again:
-        if one_score or others or len(numeric) < 2:
+        if one_score or others or len(numeric) < 2 or (item and options.duplicates == "refuse"):
             raise no_column(table, lacking)
         return None
     return (known, others[0]) if item else (others[0], known)
@@ -119,7 +125,8 @@ def _could_name(column: Column, known: Column) -> bool:
 def _first_text(table: Table) -> Column:
     """The first column of names: one of text if it comes before the scores, or else the first."""
     filled = [column for column in table.columns[:4] if column.filled] or table.columns
-    named = [c for c in filled[:2] if c.numeric_share < 0.5 and words(c.heading) != "timestamp"]
+    named = [c for c in filled[:2] if c.numeric_share < 0.5]
+    named = [c for c in named if not is_detail(c.heading) or meaning(c.heading).role] or named
     return named[0] if named and not filled[0].is_index else filled[0]
 
 
@@ -133,16 +140,12 @@ def _side(
         return judge, False
     found = sorted((c for c in (item, judge) if c), key=lambda c: (doubt(c) >= WEAK, c.position))
     first = _first_text(table)
-    # "Title" after an unrecognised first column describes the rows, and does not name them.
-    side = (
-        found[0]
-        if found and (doubt(found[0]) < WEAK or found[0].position <= first.position + 1)
-        else first
-    )
-    if doubt(side) > WEAK + 2 and side.numeric_share >= 0.5 and first.numeric_share < 0.5:
-        side = side if is_detail(first.heading) else first
-    if first.is_index and not found:
-        side = first
+    side = found[0] if found else first
+    if found and doubt(side) >= WEAK:
+        # A late "Title" only describes the rows, and names say more than the numbers in "No."
+        is_late = side.position > first.position + 1
+        is_id = words(side.heading) != "name" and side.numeric_share >= 0.5 > first.numeric_share
+        side = first if (is_late or is_id) and not is_detail(first.heading) else side
     across = [c.heading for c in table.columns if c is not side and c.numeric_share >= 0.5]
     across = [text for text in across if not (is_summary(text) or is_detail(text))]
     _require_headings(table, side, across)

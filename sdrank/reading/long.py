@@ -38,11 +38,11 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
         table = replace(table, columns=[kept[c] for c in table.columns], lines=table.lines[rows])
         item, judge, scores = kept[item], kept[judge], [kept[column] for column in scores]
         weight = kept[weight] if weight else None
-    marks = np.hstack([numbers_in(table, [column], options.decimal) for column in scores])
-    scored = ~np.isnan(marks).all(axis=1)
-    items, judges = (_names(table, column, scored, notices) for column in (item, judge))
+    each = [numbers_in(table, [column], options.decimal) for column in scores]
+    marks = each[0] if len(each) == 1 else np.hstack(each)
+    items, judges = (_names(table, column, marks, notices) for column in (item, judge))
     traits = traits_of(table, options, items, judges)
-    if items.blank.any() or judges.blank.any():
+    if items.has_blanks or judges.has_blanks:
         items, judges = _without_blanks(items), _without_blanks(judges)
     weights = [weight for _, weight in options.score] or [1.0]
     roles = [("item", item), ("judge", judge), *((t.field, t.column) for t in traits)]
@@ -97,13 +97,13 @@ def _unscored(scores: list[Column]) -> Mask:
 
 def _stray_rows(table: Table, item: Column, judge: Column, scores: list[Column]) -> Mask:
     """Blank rows, footnotes, subtotals and repeats of the header."""
-    no_item, no_judge = item.labels.blank, judge.labels.blank
     strays = np.zeros(len(table), dtype=bool)
     if not _SUBTOTALS.isdisjoint(judge.labels.texts):
         strays |= judge.labels.where(_SUBTOTALS.__contains__)
     if table.typed and scores[0].plain_numbers is None and item.heading in item.labels.texts:
         strays |= item.labels.where(item.heading.__eq__) & np.isinf(scores[0].numbers)
-    if no_item.any() or no_judge.any():
+    if item.labels.has_blanks or judge.labels.has_blanks:
+        no_item, no_judge = item.labels.blank, judge.labels.blank
         unscored = _unscored(scores)
         strays |= no_item & no_judge & unscored
         strays |= no_judge & item.labels.where(mentions_summary) & ~unscored
@@ -123,10 +123,12 @@ def footnotes(table: Table, blank: Mask, unscored: Mask) -> Mask:
     return np.logical_or.accumulate(tail & blank) if table.typed else np.zeros_like(tail)
 
 
-def _names(table: Table, column: Column, scored: Mask, notices: list[str]) -> Labels:
+def _names(table: Table, column: Column, marks: Floats, notices: list[str]) -> Labels:
     """The column's names. Where each heads a block of rows, as merged cells do, fill it down."""
     labels = column.labels
-    nameless = labels.blank & scored
+    if not labels.has_blanks:
+        return labels
+    nameless = labels.blank & ~np.isnan(marks).all(axis=1)
     if not nameless.any():
         return labels
     above = np.maximum.accumulate(np.where(labels.blank, 0, np.arange(len(table))))
@@ -135,7 +137,7 @@ def _names(table: Table, column: Column, scored: Mask, notices: list[str]) -> La
     if not table.typed or labels.blank[0] or not heads_blocks:
         table.refuse(int(nameless.argmax()), column, "this score has no name. Fill the name in.")
     notices.append(f"A blank in column {column.title} was read as the name above it.")
-    return Labels(labels.codes[above], labels.texts)
+    return labels.take(above)
 
 
 def _without_blanks(labels: Labels) -> Labels:

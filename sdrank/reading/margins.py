@@ -1,13 +1,17 @@
 """Which rows and columns of a wide sheet are not items or judges."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from sdrank.arrays import Floats, Mask
 from sdrank.errors import InputError
 from sdrank.reading.headings import (
+    WEAK,
     Role,
+    bracketed,
     is_detail,
     is_summary,
     meaning,
@@ -19,7 +23,14 @@ from sdrank.reading.headings import (
 )
 
 # Also people's names and initials, so the numbers decide.
-_EITHER = {"max": np.max, "min": np.min, "n": np.size, "range": np.ptp, "sd": None, "mode": None}
+_EITHER: dict[str, list[Callable[[Floats], Any]]] = {
+    "max": [np.max],
+    "min": [np.min],
+    "n": [np.size],
+    "range": [np.ptp],
+    "sd": [np.std, lambda scores: np.std(scores, ddof=min(1, len(scores) - 1))],
+}
+_AN_ID = re.compile(r"[A-Za-z]{0,2}[_-]?\d+")
 _ROWS_FOR_PROOF = 5
 
 
@@ -28,51 +39,64 @@ def margins_by_label(labels: Sequence[str], of_judges: bool) -> Mask:
     short = sum(len(label) <= 3 and label.isupper() for label in labels)
     are_codes = short > max(2, len(labels) / 2)
 
+    inner = {
+        label: name
+        for label, name in bracketed(labels).items()
+        if not (is_summary(label) or is_detail(label) or mentions_detail(label))
+    }
+
     def is_margin(label: str) -> bool:
-        if are_codes and len(label) <= 2 and label.isalpha():
+        if _AN_ID.fullmatch(label) or (are_codes and len(label) <= 2 and label.isalpha()):
             return False
         if is_summary(label) or is_detail(label):
             return True
-        if not of_judges:
+        if not of_judges or words(label) == "mark":
             return False
-        role = meaning(label).role
-        if role is not None and role is not Role.SCORE:
-            return True
-        return mentions_summary(label) or mentions_detail(label) or role is Role.SCORE
+        role, doubt = meaning(label)
+        counts_judges = role is Role.JUDGE and words(label).endswith("s")
+        described = role not in (None, Role.JUDGE) and doubt != WEAK
+        return counts_judges or described or mentions_summary(label) or mentions_detail(label)
 
-    return np.array([is_margin(label) for label in labels], dtype=bool)
+    return np.array([is_margin(inner.get(label, label)) for label in labels], dtype=bool)
 
 
-def margins_by_value(source: str, labels: Sequence[str], cells: Floats, summarised: bool) -> Mask:
+def margins_by_value(
+    source: str, labels: Sequence[str], cells: Floats, summarised: bool, stated: bool
+) -> Mask:
     """Which columns of `cells` are statistics of the others, though their labels do not say so.
 
+    In a small sheet that may be chance: then it is refused, or if the layout is `stated`, kept.
     `summarised` says that the sheet has other statistics, which makes one more likelier.
     """
     found = np.zeros(len(labels), dtype=bool)
+
+    def settle(at: int, proven: bool) -> None:
+        if not proven and not stated:
+            raise InputError(
+                f"{source}: {labels[at]!r} could be a name, or a statistic of the other scores. "
+                f"Add --ignore {labels[at]!r} if it is a statistic, or else state the layout with "
+                "--layout items-in-rows or --layout judges-in-rows."
+            )
+        found[at] = proven
+
     doubtful = [at for at, label in enumerate(labels) if label.lower() in _EITHER]
-    rest = np.delete(cells, doubtful, axis=1)
-    numbered = sum(map(_is_numbered, labels)) == len(labels) - len(doubtful) > 1
-    for at in doubtful:
-        if numbered and len(labels[at]) > 1:
-            found[at] = True
-        elif rest.shape[1] > 1 and _is_statistic(labels[at].lower(), cells[:, at], rest):
-            found[at] = True
-            if not summarised and len(doubtful) == 1 and len(cells) < _ROWS_FOR_PROOF:
-                raise InputError(
-                    f"{source}: {labels[at]!r} could be a name, or a statistic of the scores. Add "
-                    f"--ignore {labels[at]} if it is a statistic, or else give it a longer name."
-                )
+    if doubtful:
+        rest = np.delete(cells, doubtful, axis=1)
+        numbered = sum(map(_is_numbered, labels[:50])) >= len(labels[:50]) - len(doubtful)
+        likely = numbered or summarised or len(doubtful) > 1 or len(cells) >= _ROWS_FOR_PROOF
+        for at in doubtful:
+            if rest.shape[1] > 1 and _is_statistic(labels[at].lower(), cells[:, at], rest):
+                settle(at, likely)
     kept = np.flatnonzero(~found)
-    for count in (len(kept) - 2, len(kept) - 1):
-        if count >= 2:
-            rest = cells[:, kept[:count]]
-            derived = [
-                not _is_numbered(labels[at]) and _is_sum_or_mean(labels[at], cells[:, at], rest)
-                for at in kept[count:]
-            ]
-            if derived[0]:
-                found[kept[count:]] = derived
+    for count in range(max(2, len(kept) - 2), len(kept)):
+        rest = cells[:, kept[:count]]
+        for at in kept[count:]:
+            places = 0 if _is_numbered(labels[at]) else _sum_or_mean(cells[:, at], rest)
+            if not places:
                 break
+            settle(at, places >= _ROWS_FOR_PROOF or not labels[at])
+        if found[kept[count]]:
+            break
     return found
 
 
@@ -86,34 +110,33 @@ def _is_statistic(name: str, line: Floats, rest: Floats) -> bool:
         for value, others in zip(line[:200].tolist(), rest, strict=False)
         if not np.isnan(value) and not np.isnan(others).all()
     ]
-    if name == "sd":
-        tests = [lambda x: np.std(x), lambda x: np.std(x, ddof=min(1, len(x) - 1))]
-    elif name == "mode":
-        return bool(rows) and all(value in others for value, others in rows)
-    else:
-        tests = [_EITHER[name]]  # type: ignore[list-item]
+    values = {value for value, _ in rows}
+    if name == "max" and len(values) == 1 < len(rows) and max(values) >= np.nanmax(rest):
+        return True  # the most that could be given
     return bool(rows) and any(
-        all(abs(value - test(others)) < 0.051 for value, others in rows) for test in tests
+        all(abs(value - statistic(others)) < 0.051 for value, others in rows)
+        for statistic in _EITHER[name]
     )
 
 
-def _is_sum_or_mean(label: str, line: Floats, rest: Floats) -> bool:
-    """Whether the line is the others' sum or mean in too many places for chance."""
+def _sum_or_mean(line: Floats, rest: Floats) -> int:
+    """How much evidence there is that the line is the others' sum or mean; 0 if it is not."""
     counts = np.count_nonzero(~np.isnan(rest), axis=1)
     rows = (counts > 0) & ~np.isnan(line)
     line, rest, counts = line[rows], rest[rows], counts[rows]
-    if len(line) < 2 or np.abs(rest[~np.isnan(rest)]).max() > 1e100:
-        return False
+    if len(line) < 2 or np.nanmax(np.abs(rest)) > 1e100:
+        return 0
     sums, highest = np.nansum(rest, axis=1), np.nanmax(rest, axis=1)
     if np.allclose(line, sums, rtol=1e-9):
         beyond = np.count_nonzero(line > highest.max())
-        return bool(not label or beyond or np.count_nonzero(line != highest) >= _ROWS_FOR_PROOF)
+        return int(beyond and beyond + np.count_nonzero(line != highest) + counts.max() - 2)
     spread = highest - np.nanmin(rest, axis=1)
-    allowed = np.minimum(0.0501, spread / 15) + 1e-9
-    if not (np.abs(line - sums / counts) <= allowed).all():
-        return False
+    if not (np.abs(line - sums / counts) <= np.minimum(0.05, spread / 15) + 1e-9).all():
+        return 0
+    # A middling judge often lands on the mean of two others, but not on a finer number.
     finer = (line % 1 != 0).any() and not (rest % 1 > 0).any()
-    return bool(not label or finer or np.count_nonzero(spread) >= _ROWS_FOR_PROOF)
+    places = int(np.count_nonzero(spread))
+    return places + 3 if finer else places * (places >= _ROWS_FOR_PROOF)
 
 
 def out_of_range(cells: Floats) -> int | None:

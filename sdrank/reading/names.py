@@ -5,8 +5,6 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from sdrank.arrays import Ints, Names
 from sdrank.errors import some
@@ -40,29 +38,24 @@ def roster(labels: Labels, exact: bool) -> Roster:
     """Number the names in sorted order. Of several spellings, the commonest stands for all."""
     texts, codes = labels.texts, labels.codes
     merged: list[list[str]] = []
-    # One string is searched far faster than many.
-    together = "\0".join(texts)
-    if not exact and _may_clash(together, len(texts)):
+    if not exact and _may_clash(texts):
         texts, merged = _respelt(labels)
-    listed = pa.array(texts if together.isascii() else [_utf8(t) for t in texts], pa.binary())
-    order = pc.sort_indices(listed)
-    ordered = listed.take(order)
-    is_new = np.ones(len(texts), dtype=bool)
-    is_new[1:] = pc.not_equal(ordered[1:], ordered[:-1]).to_numpy(zero_copy_only=False)
-    order = order.to_numpy().astype(np.int64)
-    position = np.empty(len(texts), dtype=np.int64)
-    position[order] = np.cumsum(is_new) - 1
-    return Roster(np.array(texts, dtype=object)[order[is_new]], position[codes], merged)
+    if len(set(texts)) < len(texts):
+        first = {text: at for at, text in enumerate(dict.fromkeys(texts))}
+        codes, texts = np.array([first[text] for text in texts])[codes], list(first)
+    count = len(texts)
+    order = np.fromiter(sorted(range(count), key=texts.__getitem__), np.int64, count)
+    position = np.empty(count, dtype=np.int64)
+    position[order] = np.arange(count)
+    return Roster(np.fromiter(texts, object, count)[order], position.take(codes), merged)
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def _may_clash(together: str, count: int) -> bool:
+def _may_clash(texts: list[str]) -> bool:
+    # One string is searched far faster than many.
+    together, count = "\0".join(texts), len(texts)
     if together.isascii():
-        spaced = any(space in together for space in " \t\n\r")
-        if not spaced and together in (together.upper(), together.lower()):
+        spaced = " " in together or "\t" in together or "\n" in together or "\r" in together
+        if not spaced and (together == together.upper() or together == together.lower()):
             return False
     return len(set(name_key(together).split("\0"))) < count or together.count("\0") >= count
 

@@ -16,7 +16,7 @@ def numbers_in(
     table: Table, columns: Sequence[Column], decimal: str | None, problem: str = _NOT_A_SCORE
 ) -> Floats:
     """The columns, which share one scale, as rows × columns with NaN for a gap."""
-    numbers = np.column_stack([column.numbers for column in columns])
+    numbers = np.array([column.numbers for column in columns]).T
     if np.isinf(numbers).any():
         row, at = np.argwhere(np.isinf(numbers))[0]
         text = columns[at].labels[row][:60]

@@ -8,6 +8,7 @@ from sdrank.errors import InputError, some
 from sdrank.reading.header import LEVELS
 from sdrank.reading.headings import (
     Role,
+    bracketed,
     is_criterion,
     meaning,
     names_a_judge,
@@ -17,6 +18,7 @@ from sdrank.reading.options import Options
 from sdrank.reading.table import folded
 
 _BREAKS = [re.escape(LEVELS), r"\s*[\[(]", r"\s[-–—]\s|\s*[:/|\n]\s*", r"[_.-]", r"\s"]
+_SHARED_END = re.compile(rf"(.+?)({re.escape(LEVELS)}.+|(?:'s)?[ _-]+(?i:score|rating|total))")
 
 
 class Split(NamedTuple):
@@ -82,12 +84,11 @@ def _products(headings: Sequence[str]) -> Iterator[tuple[list[str], list[str], b
 
 
 def short_names(headings: Sequence[str]) -> list[str]:
-    """The headings without what a form or a second row of headings adds to all of them."""
-    for pattern in (
-        r"(?P<same>.*)\[(?P<name>.+)\]",
-        rf"(?P<name>.+){re.escape(LEVELS)}(?P<same>.+)",
-    ):
-        found = [re.fullmatch(pattern, heading, re.DOTALL) for heading in headings]
-        if all(found) and len({match["same"] for match in found if match}) == 1:
-            return [match["name"].strip() or match[0] for match in found if match]
+    """The headings without what they all share, as in 'Rate [Otter]' and 'Kim score'."""
+    inner = bracketed(headings)
+    if len(set(inner.values())) == len(headings):
+        return [inner[heading] for heading in headings]
+    found = [_SHARED_END.fullmatch(heading) for heading in headings]
+    if all(found) and len({match[2] for match in found if match}) == 1:
+        return [match[1] for match in found if match]
     return list(headings)

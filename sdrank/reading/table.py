@@ -53,9 +53,14 @@ class Labels:
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
     @cached_property
+    def has_blanks(self) -> bool:
+        """Whether any row has no text."""
+        return not all(self.texts)
+
+    @cached_property
     def blank(self) -> Mask:
         """Which rows have no text."""
-        if all(self.texts):
+        if not self.has_blanks:
             return np.zeros(len(self.codes), dtype=bool)
         return self.where(lambda text: not text)
 

@@ -37,10 +37,11 @@ def read_text(data: bytes, source: str, encoding: str | None) -> Table:
     if stated:
         text = text[stated.end() :]
     separator = stated[1] if stated and stated[1] not in '"\r' else _separator(text[:_HEAD])
-    REVIEWS.check(text.count("\n") - SAMPLE, f"Split {source} into smaller competitions.")
+    lines = text.count("\n") + (not text.endswith("\n"))
+    REVIEWS.check(lines - SAMPLE, f"Split {source} into smaller competitions.")
     # The module's own limit, 131,072 characters, is less than a long review may have.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    table = _regular_table(text, separator, source) if len(text) > _HEAD else None
+    table = _regular_table(text, separator, source, lines) if len(text) > _HEAD else None
     if table is None:
         records = list(_records(text, separator, source))
         table = grid_table(source, "line", [at for at, _ in records], [row for _, row in records])
@@ -106,7 +107,7 @@ def _records(text: str, separator: str, source: str) -> Iterator[Record]:
         start = reader.line_num
 
 
-def _regular_table(text: str, separator: str, source: str) -> Table | None:
+def _regular_table(text: str, separator: str, source: str, lines: int) -> Table | None:
     """The table, if below its header every row is one line with one cell for each heading."""
     head = list(islice(_reader(text[:_HEAD], separator), SAMPLE))[:-1]
     if f'{separator} "' in text[:_HEAD] or sum(map(any, head)) < 3:
@@ -129,9 +130,7 @@ def _regular_table(text: str, separator: str, source: str) -> Table | None:
     except pa.ArrowInvalid:
         return None
     spans_lines = any("\n" in cell for row in head for cell in row)
-    if spans_lines or last + 1 + len(body) != text.count("\n") + (text[-1] != "\n"):
-        return None
-    if len(head[last]) < len(headings):
+    if spans_lines or last + 1 + len(body) != lines or len(head[last]) < len(headings):
         return None
     columns = [Column(heading, body.column(at), at) for at, heading in enumerate(headings)]
-    return Table(source, columns, np.arange(len(body)) + last + 2)
+    return Table(source, columns, np.arange(last + 2, lines + 1))

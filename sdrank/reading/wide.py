@@ -1,6 +1,8 @@
 """Sheets with items down one side and judges along the other."""
 
+import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from sdrank.arrays import Floats, Mask
 from sdrank.errors import InputError, some
 from sdrank.reading.columns import traits_of, unused
 from sdrank.reading.header import LEVELS
-from sdrank.reading.headings import is_criterion, is_summary, names_a_judge
+from sdrank.reading.headings import bracketed, is_criterion, is_summary, names_a_judge
 from sdrank.reading.long import footnotes
 from sdrank.reading.margins import margins_by_label, margins_by_value, out_of_range
 from sdrank.reading.options import Options
@@ -16,6 +18,10 @@ from sdrank.reading.reviews import Places, Reviews, spot_of
 from sdrank.reading.scores import numbers_in
 from sdrank.reading.split_headings import Split, short_names, split_headings
 from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
+
+_OF_JUDGES = {"weight", "weights", "confidence", "expertise", "group", "id", "year", "age"}
+_TOTAL = re.compile(r"total|overall|final", re.IGNORECASE)
+_RANK = re.compile(r"\brank(ing)?\b", re.IGNORECASE)
 
 
 def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options) -> Reviews:
@@ -53,6 +59,7 @@ def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options)
         split.chosen if split else (("score", 1.0),),
         Places(table.lines[row], place, [spot_of(table, spot) for spot in spots]),
         layout,
+        are_ranks=options.layout == "rankings" or all(_RANK.search(c.heading) for c in used),
         traits=traits,
         left_out=unused(table, {*described, *used}) + dropped,
         notices=notices,
@@ -79,15 +86,19 @@ def _rows(
     names = side.labels
     others = [column for column in table.columns if column is not side]
     margins = margins_by_label([column.heading for column in others], items_in_rows)
-    body = [c for c, margin in zip(others, margins, strict=True) if not margin] or others
-    body = [column for column in body if column.numeric_share > 0.2]
+    numeric = [column for column in others if column.numeric_share > 0.2]
+    body = [c for c in compress(others, ~margins) if c.numeric_share > 0.2] or numeric
     if not body:
         raise _no_scores(table)
     cells = _stacked(body)
     unscored = np.isnan(cells).all(axis=1)
     unwanted = {folded(name) for name in options.ignore}
     out = margins_by_label(names.texts, not items_in_rows)[names.codes] & ~names.blank
-    out |= names.where(lambda name: folded(name) in unwanted or name == side.heading != "")
+    if items_in_rows and out.any():
+        # A film may be called "Room" or "Heat".
+        out &= unscored | names.where(lambda name: is_summary(name) or folded(name) in _OF_JUDGES)
+    if unwanted or side.heading in names.texts:
+        out |= names.where(lambda name: folded(name) in unwanted or name == side.heading != "")
     out |= footnotes(table, names.blank, unscored) | (names.blank & unscored)
     out |= unscored & names.where(lambda name: name.startswith("# "))
     for column in others[: table.columns.index(side)] if names.blank.any() else ():
@@ -95,7 +106,9 @@ def _rows(
     rows = np.flatnonzero(~out)
     summarised = bool((out & ~unscored).any())
     labels = [names.texts[code] for code in names.codes[rows].tolist()]
-    out[rows] = margins_by_value(table.name, labels, cells[rows].T, summarised)
+    out[rows] = margins_by_value(
+        table.name, labels, cells[rows].T, summarised, bool(options.layout)
+    )
     if (names.blank & ~out).any():
         row = int((names.blank & ~out).argmax())
         table.refuse(row, side, "this row has scores and no name. Fill the name in, or delete it.")
@@ -116,19 +129,15 @@ def _columns(
             )
         return [column for column in named if column], None
     columns = [c for c in table.columns if c not in described and _may_hold_scores(c, described[0])]
-    scored = [column for column in columns if column.numeric_share > 0 or _is_split(column)]
-    if named:
-        loose = [c for c in scored if not is_summary(c.heading)]
-        split = split_headings(table.name, [column.heading for column in loose], options)
-        if split:
-            return loose, split
     margins = margins_by_label([column.heading for column in columns], items_in_rows)
-    margins |= np.array(
-        [any(map(is_summary, c.heading.split(LEVELS))) for c in columns], dtype=bool
-    )
-    columns = [column for column, margin in zip(columns, margins, strict=True) if not margin]
-    if not any(column.numeric_share > 0 for column in columns):
-        raise _no_scores(table)
+    for at, column in enumerate(columns):
+        margins[at] |= LEVELS in column.heading and any(
+            map(is_summary, column.heading.split(LEVELS))
+        )
+        if any(folded(name) in folded(column.heading) for name, _ in options.score):
+            margins[at] = is_summary(column.heading) and LEVELS not in column.heading
+    kept = list(compress(columns, ~margins))
+    columns = kept if any(c.numeric_share > 0 for c in kept) else _own_totals(table, columns)
     split = split_headings(table.name, [column.heading for column in columns], options)
     if split:
         return columns, split
@@ -137,8 +146,14 @@ def _columns(
     return _plain_columns(table, columns, bool(margins.any()), items_in_rows, options), None
 
 
-def _is_split(column: Column) -> bool:
-    return np.isnan(column.numeric_share) and len(column.heading.split()) > 1
+def _own_totals(table: Table, columns: list[Column]) -> list[Column]:
+    """The columns such as 'Kim total' or 'Rank [Otter]', in a sheet that has no other scores."""
+    inner = bracketed([column.heading for column in columns])
+    found = [c for c in columns if c.heading in inner]
+    found = found or [c for c in columns if not is_summary(c.heading) and _TOTAL.search(c.heading)]
+    if not any(column.numeric_share > 0 for column in found):
+        raise _no_scores(table)
+    return found
 
 
 def _may_hold_scores(column: Column, side: Column) -> bool:
@@ -157,8 +172,10 @@ def _plain_columns(
 ) -> list[Column]:
     """The columns that are each one judge or item, going by their numbers."""
     headings = [column.heading for column in columns]
-    derived = margins_by_value(table.name, headings, _stacked(columns), summarised)
-    columns = [column for column, margin in zip(columns, derived, strict=True) if not margin]
+    derived = margins_by_value(
+        table.name, headings, _stacked(columns), summarised, bool(options.layout)
+    )
+    columns = list(compress(columns, ~derived))
     for column in columns:
         if not column.heading:
             row = int(np.isfinite(column.numbers).argmax())
