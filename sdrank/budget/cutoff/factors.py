@@ -12,10 +12,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
 
-from sdrank.arrays import Floats
-from sdrank.ratings import Ratings
+from sdrank.arrays import Floats, Ints
+from sdrank.budget.cutoff.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ class FactorModel:
     """Each judge's noise variance."""
     spread: Floats
     """The variance between judges of each column of `judges`."""
-    heats: csr_array
+    heats: Floats
     """Items × heats."""
     levels: Floats
     """Each heat's level."""
@@ -45,6 +44,11 @@ class FactorModel:
     def unknowns(self) -> int:
         """The length of the shared vector: the estimated columns in turn, and then the levels."""
         return self.joint * len(self.judges) + len(self.levels)
+
+    @property
+    def places(self) -> Ints:
+        """Where each judge's estimated columns are in the shared vector."""
+        return np.arange(self.joint * len(self.judges)).reshape(self.joint, -1).T
 
     def moved(self, step: Floats) -> FactorModel:
         """The model after a step in the shared vector."""
@@ -61,37 +65,56 @@ class ItemFit:
     """A row an item: 1, and then its expected factors. It multiplies a row of `judges`."""
     covariance: Floats
     """Of each item's factors."""
-    precision: csr_array
-    """Judges × items: each review's weight over its judge's noise."""
-    residual: Floats
-    """Of each review."""
+    level: Floats
+    """Of each item's heat."""
 
 
-def fit_items(ratings: Ratings, model: FactorModel) -> ItemFit:
+@dataclass(frozen=True, eq=False)
+class JudgeSums:
+    """Sums over each judge's reviews, weighted by their precision."""
+
+    known: Floats
+    """Of the outer products of the items' terms."""
+    unsure: Floats
+    """Of the covariances of those terms."""
+    scores: Floats
+    """Of the terms times the score less the level."""
+    squares: Floats
+    """Of the squares of the score less the level."""
+
+
+def fit_items(table: Table, model: FactorModel) -> ItemFit:
     """Each item's factors from its own reviews."""
-    loadings, (judge, item) = model.loadings, (ratings.judge, ratings.item)
-    weight = ratings.confidence / model.noise[judge]
-    precision = by_judge(ratings, weight)
-    information = summed(precision.T, outer(loadings) + model.doubt[:, 1:, 1:])
-    covariance = np.linalg.inv(information + np.eye(loadings.shape[1]))
-    centred = ratings.score - model.judges[judge, 0] - (model.heats @ model.levels)[item]
-    pull = by_judge(ratings, weight * centred).T @ loadings - precision.T @ model.doubt[:, 1:, 0]
+    level, trust = model.heats @ model.levels, model.loadings / model.noise[:, None]
+    moments = (outer(model.judges) + model.doubt) / model.noise[:, None, None]
+    moments = summed(table.weight, np.concatenate([trust[:, None], moments[:, :, 1:]], axis=1))
+    covariance = np.linalg.inv(moments[:, 2:] + np.eye(trust.shape[1]))
+    pull = table.weighted @ trust - level[:, None] * moments[:, 0] - moments[:, 1]
     factors = np.einsum("iab,ib->ia", covariance, pull)
-    residual = centred - np.einsum("ra,ra->r", factors[item], loadings[judge])
-    return ItemFit(np.column_stack([np.ones(len(factors)), factors]), covariance, precision, residual)
+    return ItemFit(np.column_stack([np.ones(len(factors)), factors]), covariance, level)
 
 
-def judge_moments(items: ItemFit) -> tuple[Floats, Floats]:
-    """Each judge's weighted sums of their items' squared terms, and of the doubt about those."""
-    unsure = np.zeros((items.precision.shape[0], *2 * items.terms.shape[1:]))
-    unsure[:, 1:, 1:] = summed(items.precision, items.covariance)
-    return summed(items.precision, outer(items.terms)), unsure
+def judge_sums(table: Table, model: FactorModel, items: ItemFit) -> JudgeSums:
+    """All that a judge's parameters need to know of the reviews."""
+    extended, noise = np.column_stack([items.terms, items.level]), model.noise[:, None]
+    products = summed(table.weight.T, outer(extended)) / noise[:, None]
+    scores = table.weighted.T @ extended / noise
+    unsure = np.zeros_like(model.doubt)
+    unsure[:, 1:, 1:] = summed(table.weight.T, items.covariance) / noise[:, None]
+    return JudgeSums(
+        known=products[:, :-1, :-1],
+        unsure=unsure,
+        scores=scores[:, :-1] - products[:, -1, :-1],
+        squares=table.squares / model.noise - 2 * scores[:, -1] + products[:, -1, -1],
+    )
 
 
-def by_judge(ratings: Ratings, values: Floats) -> csr_array:
-    """A value for each review, as judges × items."""
-    starts = np.concatenate([[0], np.cumsum(ratings.load)])
-    return csr_array((values, ratings.item, starts), (len(ratings.judges), len(ratings.items)))
+def coupling(table: Table, model: FactorModel, items: ItemFit, rows: Ints, left: Floats) -> Floats:
+    """The Hessian between these items' factors and the shared vector, each block after `left`."""
+    pull = (left @ model.loadings.T) * (table.weight[rows] / model.noise)[:, None]
+    by_column = pull[:, :, None, :] * items.terms[rows, None, : model.joint, None]
+    by_heat = pull.sum(axis=2)[:, :, None] * model.heats[rows, None]
+    return np.concatenate([by_column.reshape(*pull.shape[:2], -1), by_heat], axis=2)
 
 
 def outer(rows: Floats) -> Floats:
@@ -99,6 +122,6 @@ def outer(rows: Floats) -> Floats:
     return rows[:, :, None] * rows[:, None, :]
 
 
-def summed(weights: csr_array | csc_array, blocks: Floats) -> Floats:
+def summed(weights: Floats, blocks: Floats) -> Floats:
     """For each row of weights, that weighted sum of the blocks."""
     return (weights @ blocks.reshape(len(blocks), -1)).reshape(-1, *blocks.shape[1:])

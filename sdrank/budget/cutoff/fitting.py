@@ -9,30 +9,39 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import cholesky, lapack
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
-from sdrank.arrays import Floats, Ints
+from sdrank.arrays import Floats
 from sdrank.budget.cutoff import priors
-from sdrank.budget.cutoff.factors import FactorModel, ItemFit, by_judge, fit_items, judge_moments
-from sdrank.ratings import Ratings
+from sdrank.budget.cutoff.factors import (
+    FactorModel,
+    ItemFit,
+    JudgeSums,
+    coupling,
+    fit_items,
+    judge_sums,
+    summed,
+)
+from sdrank.budget.cutoff.table import Table
 
 # Above this share of non-zeros, a dense product is faster than a sparse one.
-_DENSE_ENOUGH = 0.04
+_DENSE_ENOUGH = 0.02
+_NUMBERS_AT_ONCE = 16_000_000
 
 
-def refine(ratings: Ratings, model: FactorModel, items: ItemFit) -> tuple[FactorModel, Floats]:
+def refine(table: Table, model: FactorModel, items: ItemFit) -> tuple[FactorModel, Floats]:
     """One step: a better model, and the covariance of its shared vector."""
-    known, unsure = judge_moments(items)
-    hessian = _information(ratings, model, items)
-    _add_priors(hessian, model, unsure)
-    covariance = _inverse(hessian)
-    model = model.moved(covariance @ _gradient(ratings, model, items, unsure))
+    sums, free = judge_sums(table, model, items), slice(model.joint)
+    blocks = (sums.known + sums.unsure + np.diag(1 / model.spread))[:, free, free]
+    covariance = _inverse(_hessian(table, model, items, blocks))
+    model = model.moved(covariance @ _gradient(table, model, items, sums))
     step, covariance = priors.average_over_seeding(model, covariance)
 
-    doubt, free = np.zeros_like(known), slice(model.joint)
-    doubt[:, free, free] = np.linalg.inv((known + unsure + np.diag(1 / model.spread))[:, free, free])
+    doubt = np.zeros_like(model.doubt)
+    doubt[:, free, free] = np.linalg.inv(blocks)
     model = replace(model.moved(step), doubt=doubt)
-    noise = priors.revised_noise(ratings, model, fit_items(ratings, model))
+    sums = judge_sums(table, model, fit_items(table, model))
+    noise = priors.revised_noise(model, sums, table.load)
     return replace(model, noise=noise, spread=priors.revised_spread(model, covariance)), covariance
 
 
@@ -42,54 +51,42 @@ def step_cost(model: FactorModel) -> float:
     return float(model.unknowns) ** 2 * (model.unknowns + factors)
 
 
-def _gradient(ratings: Ratings, model: FactorModel, items: ItemFit, unsure: Floats) -> Floats:
-    errors = by_judge(ratings, items.precision.data * items.residual)
-    judges = errors @ items.terms - np.einsum("jab,jb->ja", unsure, model.judges)
+def _gradient(table: Table, model: FactorModel, items: ItemFit, sums: JudgeSums) -> Floats:
+    judges = sums.scores - np.einsum("jab,jb->ja", sums.known + sums.unsure, model.judges)
     judges -= priors.departures(model) / model.spread
-    levels = errors.sum(axis=0) @ model.heats - model.levels / priors.LEVEL_VARIANCE
+    precision = 1 / model.noise
+    fitted = (table.weight @ (model.judges * precision[:, None]) * items.terms).sum(axis=1)
+    errors = table.weighted @ precision - table.weight @ precision * items.level - fitted
+    levels = errors @ model.heats - model.levels / priors.LEVEL_VARIANCE
     return np.concatenate([judges.T[: model.joint].ravel(), levels])
 
 
-def _information(ratings: Ratings, model: FactorModel, items: ItemFit) -> Floats:
-    """What the reviews say of the shared vector, less what the items' own factors absorb."""
-    (judge, item), root = (ratings.judge, ratings.item), np.sqrt(items.precision.data)[:, None]
-    count, rank = model.loadings.shape
-    own = _rows(
-        items.terms[item, : model.joint], judge[:, None] + count * np.arange(model.joint), count
-    )
-    design = csr_array(hstack([own, model.heats[item]], format="csr"))
-    design.data *= np.repeat(root, np.diff(design.indptr))
-    roots = np.linalg.cholesky(items.covariance)[item]
-    whitened = root * np.einsum("rab,ra->rb", roots, model.loadings[judge])
-    factors = _rows(whitened, rank * item[:, None] + np.arange(rank), len(ratings.items))
-    absorbed = csr_array(factors.T) @ design
-    return _gram(design) - _gram(absorbed)
-
-
-def _rows(values: Floats, columns: Ints, owners: int) -> csr_array:
-    """A sparse matrix with equally many entries in each row."""
-    rows, width = values.shape
-    starts = np.arange(rows + 1) * width
-    return csr_array((values.ravel(), columns.ravel(), starts), (rows, owners * width))
-
-
-def _gram(matrix: csr_array) -> Floats:
-    if matrix.nnz > _DENSE_ENOUGH * matrix.shape[0] * matrix.shape[1]:
-        dense = matrix.toarray()
-        return dense.T @ dense
-    return (matrix.T @ matrix).toarray()
-
-
-def _add_priors(hessian: Floats, model: FactorModel, unsure: Floats) -> None:
-    count, free = len(model.judges), slice(model.joint)
-    place = np.arange(model.joint * count).reshape(-1, count).T
-    blocks = unsure + np.diag(1 / model.spread)
-    hessian[place[:, :, None], place[:, None, :]] += blocks[:, free, free]
-    for column, pooled in enumerate((priors.pooling(model) / model.spread)[free]):
+def _hessian(table: Table, model: FactorModel, items: ItemFit, blocks: Floats) -> Floats:
+    """The curvature in the shared vector, less what the items' own factors absorb."""
+    count, place, heats = len(model.judges), model.places, model.heats
+    hessian, split = np.zeros((model.unknowns, model.unknowns)), place.size
+    hessian[place[:, :, None], place[:, None, :]] = blocks
+    for column, pooled in enumerate((priors.pooling(model) / model.spread)[: model.joint]):
         span = slice(column * count, (column + 1) * count)
         hessian[span, span] -= pooled / count
-    levels = np.arange(place.size, model.unknowns)
-    hessian[levels, levels] += 1 / priors.LEVEL_VARIANCE
+
+    across = summed(table.weight.T, items.terms[:, : model.joint, None] * heats[:, None])
+    hessian[place, split:] = across / model.noise[:, None, None]
+    hessian[split:, :split] = hessian[:split, split:].T
+    hessian[split:, split:] = heats.T * (table.weight @ (1 / model.noise)) @ heats
+    hessian[split:, split:] += np.eye(len(model.levels)) / priors.LEVEL_VARIANCE
+
+    roots = np.linalg.cholesky(items.covariance).transpose(0, 2, 1)
+    parts = 1 + roots[:, 0].size * model.unknowns // _NUMBERS_AT_ONCE
+    for rows in np.array_split(np.arange(len(roots)), parts):
+        absorbed = coupling(table, model, items, rows, roots[rows]).reshape(-1, model.unknowns)
+        if table.load.sum() > _DENSE_ENOUGH * table.weight.size:
+            hessian -= absorbed.T @ absorbed
+        else:
+            sparse = csr_array(absorbed)
+            product = (sparse.T @ sparse).tocoo()
+            hessian[product.row, product.col] -= product.data
+    return hessian
 
 
 def _inverse(hessian: Floats) -> Floats:

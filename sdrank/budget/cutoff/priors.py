@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from sdrank.arrays import Floats
-from sdrank.budget.cutoff.factors import FactorModel, ItemFit, judge_moments, outer
-from sdrank.ratings import Ratings
+from sdrank.arrays import Floats, Ints
+from sdrank.budget.cutoff.factors import FactorModel, JudgeSums, outer
 
 # Each triple is for a judge's offset, loading on quality, and loading on any taste.
 _TYPICAL_JUDGE = (0.0, 0.7, 0.0)
@@ -57,13 +56,14 @@ def revised_spread(model: FactorModel, covariance: Floats) -> Floats:
     return (squares + _SPREAD_WEIGHT * guess) / (determined + _SPREAD_WEIGHT)
 
 
-def revised_noise(ratings: Ratings, model: FactorModel, items: ItemFit) -> Floats:
+def revised_noise(model: FactorModel, sums: JudgeSums, load: Ints) -> Floats:
     """Each judge's expected squared error, pulled toward that of all judges."""
-    known, unsure = judge_moments(items)
-    misfit = np.bincount(ratings.judge, items.precision.data * items.residual**2, len(known))
-    misfit += (unsure * outer(model.judges) + (known + unsure) * model.doubt).sum(axis=(1, 2))
-    common = misfit.sum() / (ratings.load / model.noise).sum()
-    noise = (misfit * model.noise + _NOISE_WEIGHT * common) / (ratings.load + _NOISE_WEIGHT)
+    if not load.any():
+        return model.noise
+    misfit = sums.squares - 2 * (sums.scores * model.judges).sum(axis=1)
+    misfit += ((sums.known + sums.unsure) * (outer(model.judges) + model.doubt)).sum(axis=(1, 2))
+    common = misfit.sum() / (load / model.noise).sum()
+    noise = (misfit * model.noise + _NOISE_WEIGHT * common) / (load + _NOISE_WEIGHT)
     return np.maximum(noise, LEAST_NOISE)
 
 

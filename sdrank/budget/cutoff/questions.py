@@ -72,7 +72,11 @@ class Contest:
         return np.where(self._contested[self._category], margin, _NO_CONTEST)
 
     def best_question(
-        self, beliefs: Beliefs, open: Mask, pending: Floats | None = None, ease: Floats | None = None
+        self,
+        beliefs: Beliefs,
+        open: Mask,
+        pending: Floats | None = None,
+        ease: Floats | None = None,
     ) -> Question:
         """The open cell worth most. There must be one.
 
@@ -80,8 +84,8 @@ class Contest:
         `ease` multiplies the worth of each judge's reviews.
         """
         pending = np.zeros(len(open)) if pending is None else pending
-        eligible = self._eligible(open, beliefs.ratings.reviews == 0)
-        margin = self.margins(beliefs.expected())
+        eligible = self._eligible(open, beliefs.table.reviews == 0)
+        margin = self.margins(beliefs.expected)
         stake = worth(margin, pending, beliefs.variance())
         items = np.flatnonzero(eligible.any(axis=1))
         items = items[np.argsort(-stake[items], kind="stable")[:_SHORTLIST]]

@@ -1,12 +1,14 @@
 """The size of the factor model, and its first values."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.sparse import csr_array
 
 from sdrank.arrays import Floats
 from sdrank.budget.cutoff import priors
-from sdrank.budget.cutoff.factors import FactorModel, by_judge
+from sdrank.budget.cutoff.factors import FactorModel
 from sdrank.budget.cutoff.heats import memberships
+from sdrank.budget.cutoff.table import Table
 from sdrank.calibration import calibrate
 from sdrank.limits import DENSE_CELLS
 from sdrank.model.fitted import Calibration
@@ -20,13 +22,20 @@ _SIGN_OF_KIND = {"follows": 1.0, "ignores": 0.0, "reverses": -1.0}
 _TOO_LARGE = "Take one category or round at a time, or use `solve`, which needs no dense matrix."
 
 
-def first_model(ratings: Ratings) -> FactorModel:
-    """A model as large as is affordable, started from the calibrated judges."""
+def check_size(ratings: Ratings) -> None:
+    """Refuse ratings whose table, or the covariance of whose judges, is too large."""
     count = len(ratings.judges)
     DENSE_CELLS.check(count * max(count, len(ratings.items)), _TOO_LARGE)
-    heats = memberships(ratings)
-    DENSE_CELLS.check((count + heats.shape[1]) ** 2, _TOO_LARGE)
+
+
+def first_model(ratings: Ratings, table: Table) -> FactorModel:
+    """A model as large as is affordable, started from the calibrated judges."""
+    count, groups = len(ratings.judges), memberships(ratings)
+    unknowns = count + groups.shape[1]
+    DENSE_CELLS.check(unknowns * max(unknowns, len(ratings.items)), _TOO_LARGE)
+    heats = groups.toarray()
     rank = max(1, min(_MOST_FACTORS, _ROOM_FOR_TASTES // count - 1, count))
+    ratings = replace(ratings, score=(ratings.score - table.centre) / table.unit)
     fit = calibrate(ratings, Calibration())
     variances = np.nan_to_num([fit.item_variance, fit.judge_variance, fit.noise_variance], nan=0.3)
     quality, severity, noise = np.maximum(variances, 0.01)
@@ -51,15 +60,16 @@ def first_model(ratings: Ratings) -> FactorModel:
     )
 
 
-def _first_tastes(ratings: Ratings, heats: csr_array, residual: Floats, count: int) -> Floats:
+def _first_tastes(ratings: Ratings, heats: Floats, residual: Floats, count: int) -> Floats:
     """The principal axes of each heat's residuals; those of the whole table would each see one."""
-    table = by_judge(ratings, residual).T.toarray()
-    presence = (by_judge(ratings, np.ones(len(ratings))) @ heats).toarray()
+    table, seen = np.zeros((2, len(ratings.items), len(ratings.judges)))
+    table[ratings.item, ratings.judge], seen[ratings.item, ratings.judge] = residual, 1
+    presence = seen.T @ heats
     presence /= np.maximum(heats.sum(axis=0), 1)
     home = presence >= presence.max(axis=1, keepdims=True)
     tastes = np.zeros((len(home), count))
-    for members, judges in zip(heats.T.toarray(), home.T, strict=True):
-        block = (table * np.sqrt(members)[:, None])[members > 0][:, judges]
+    for members, judges in zip(heats.T, home.T, strict=True):
+        block = table[np.ix_(members > 0, judges)] * np.sqrt(members[members > 0, None])
         if block.size:
             left, size, right = np.linalg.svd(block, full_matrices=False)
             # The skew fixes each axis's sign, which would otherwise depend on the names.

@@ -29,7 +29,7 @@ class Cutoff:
         while desk.remaining:
             ratings = desk.ratings
             beliefs, contest = Beliefs(ratings), Contest(ratings, desk.top)
-            while desk.remaining and len(beliefs.ratings) <= _OUTGROWN * len(ratings):
+            while desk.remaining and beliefs.table.load.sum() <= _OUTGROWN * len(ratings):
                 item, judge, _ = contest.best_question(beliefs, desk.open)
                 score = desk.ask(item, judge)
                 if not isnan(score):
