@@ -108,7 +108,10 @@ class Result:
 
     @cached_property
     def movers(self) -> pd.DataFrame:
-        """Each item's `rank`, its `mean_rank` and the places of `gain`, farthest move first."""
+        """Each item's `rank`, its `mean_rank` and its `gain` in places, farthest move first.
+
+        Places that the item shared in a tie do not count as gained or lost.
+        """
         return mover_table(self.ledger)
 
     @cached_property

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from sdrank.analysis.explanation import Explanation, Review, Step, ordinal
 from sdrank.analysis.ledger import Ledger, averages_by
@@ -23,8 +22,8 @@ class _Cause(NamedTuple):
 
 _SEVERITY = _Cause(
     "Allowing for the judges' severity",
-    "its judges were harsher than those of the items it passed",
-    "its judges were more generous than those of the items that passed it",
+    "its judges were harsher than those of the items it overtook",
+    "its judges were more generous than those of the items that overtook it",
 )
 _GROUPS = _Cause("Correcting for favouritism", "of the correction for favouritism")
 _WEIGHTS = _Cause("Weighting the reviews", "some reviews count for more than others")
@@ -49,7 +48,6 @@ class Explainer:
         self._ends = np.cumsum(ratings.reviews)
         self._wins = np.bincount(said.better, minlength=size)
         self._losses = np.bincount(said.worse, minlength=size)
-        self._category = None if ratings.category is None else pd.factorize(ratings.category)[0]
         self._causes, self._changes = _changes(ledger)
 
     def explain(self, item: object) -> Explanation:
@@ -114,13 +112,16 @@ class Explainer:
         if rank is None:
             return ["Nobody reviewed it, so it has no score and no rank."]
         category = None if self._ratings.category is None else self._ratings.category[place]
-        standing = f"It ranks {ordinal(rank)}{f' in {category}' if category else ''}"
+        standing = f"It ranks {'joint ' if self._ledger.ties[place] else ''}{ordinal(rank)}"
+        standing += f" in {category}" if category else ""
         if mean_rank is None:
             sentences = [f"{standing}, on comparisons alone."]
         elif mean_rank == rank:
             sentences = [f"{standing}, as it does by the plain mean."]
         else:
-            sentences = [f"{standing}; by the plain mean it would be {ordinal(mean_rank)}."]
+            ties = self._ledger.mean_ties[place]
+            would = f"tie with {counted(ties, 'other')} for" if ties else "be"
+            sentences = [f"{standing}; by the plain mean it would {would} {ordinal(mean_rank)}."]
             sentences += self._reasons(place, rank < mean_rank)
         if self._wins[place] or self._losses[place]:
             wins, total = self._wins[place], self._wins[place] + self._losses[place]
@@ -130,10 +131,9 @@ class Explainer:
     def _reasons(self, place: int, rose: bool) -> list[str]:
         ranks, mean_ranks = self._ranking.ranks, self._ledger.mean_ranks
         ahead, was_ahead = ranks < ranks[place], mean_ranks < mean_ranks[place]
-        crossed = ahead != was_ahead
-        if self._category is not None:
-            crossed &= self._category == self._category[place]
-        passed, passed_by = np.flatnonzero(crossed & was_ahead), np.flatnonzero(crossed & ahead)
+        crossed = np.flatnonzero(ahead != was_ahead)
+        crossed = crossed[self._ledger.category[crossed] == self._ledger.category[place]]
+        passed, passed_by = crossed[was_ahead[crossed]], crossed[ahead[crossed]]
         cause = self._main_cause(place, passed if rose else passed_by, rose)
         reason = cause.up if rose else cause.down or cause.up
         sentences = [f"It {'rose' if rose else 'fell'} mainly because {reason}."]

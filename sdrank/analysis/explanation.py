@@ -58,15 +58,15 @@ class Explanation:
 
     def written_steps(self) -> list[tuple[str, str, str]]:
         """The steps as text. Each change is that of the rounded totals, so the sum adds up."""
-        totals = [round(step.total, self.decimals) + 0.0 for step in self.steps]
-        return [
-            (
-                step.what,
-                f"{total - totals[place - 1]:+.{self.decimals}f}" if place else "",
-                f"{total:.{self.decimals}f}",
-            )
-            for place, (step, total) in enumerate(zip(self.steps, totals, strict=True))
-        ]
+        lines: list[tuple[str, str, str]] = []
+        before = None
+        for step in self.steps:
+            total = round(step.total, self.decimals) + 0.0
+            if total != before:
+                change = "" if before is None else f"{total - before:+.{self.decimals}f}"
+                lines.append((step.what, change, f"{total:.{self.decimals}f}"))
+            before = total
+        return lines
 
     def to_dict(self) -> dict[str, Any]:
         """The explanation as plain values, ready for JSON."""

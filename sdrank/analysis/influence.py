@@ -49,6 +49,7 @@ def leave_one_out(ledger: Ledger, top: int, solves: int | None = None) -> pd.Dat
 
     nearest = np.full(len(ratings.judges), np.inf)
     np.minimum.at(nearest, ratings.judge, margin)
+    nearest[np.isinf(nearest)] = np.inf  # Losing an item's only review needs no second look.
     # Nothing is estimated from comparisons, so the judges who made them are solved first.
     compared = np.isin(np.arange(len(nearest)), ratings.comparisons.judge)
     judges = np.flatnonzero((ratings.load > 0) | compared)
@@ -73,9 +74,8 @@ def _margins(ledger: Ledger, inside: Mask) -> Floats:
     """
     ranking, ratings = ledger.ranking, ledger.ranking.ratings
     merit = pd.Series(ledger.direction * ranking.scores)
-    category = np.zeros(len(merit)) if ratings.category is None else ratings.category
-    last_in = merit.where(inside).groupby(category).transform("min").to_numpy()
-    first_out = merit.mask(inside).groupby(category).transform("max").to_numpy()
+    last_in = merit.where(inside).groupby(ledger.category).transform("min").to_numpy()
+    first_out = merit.mask(inside).groupby(ledger.category).transform("max").to_numpy()
     item = ratings.item
     moved = merit.to_numpy()[item] + ledger.direction * (ledger.others - ledger.consensus[item])
     margin = np.where(inside[item], moved - first_out[item], last_in[item] - moved)

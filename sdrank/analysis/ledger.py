@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from sdrank.arrays import Floats, Ints
 from sdrank.model import Model, Quadratic
@@ -46,6 +47,27 @@ class Ledger:
     def mean_ranks(self) -> Floats:
         ratings = self.ranking.ratings
         return competition_ranks(self.direction * ratings.means.round(12), ratings.category)
+
+    @cached_property
+    def ties(self) -> Ints:
+        """How many other items share each item's rank."""
+        return self._ties(self.ranking.ranks)
+
+    @cached_property
+    def mean_ties(self) -> Ints:
+        return self._ties(self.mean_ranks)
+
+    def _ties(self, ranks: Floats) -> Ints:
+        code = pd.factorize(self.category * len(ranks) + ranks, use_na_sentinel=False)[0]
+        return np.bincount(code)[code] - 1
+
+    @cached_property
+    def category(self) -> Ints:
+        """A number for each item's category."""
+        ratings = self.ranking.ratings
+        if ratings.category is None:
+            return np.zeros(len(ratings.items), dtype=np.int64)
+        return pd.factorize(ratings.category)[0]
 
     @cached_property
     def adjusted(self) -> Floats:

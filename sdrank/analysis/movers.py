@@ -9,7 +9,10 @@ from sdrank.analysis.ledger import Ledger
 def mover_table(ledger: Ledger) -> pd.DataFrame:
     """A row for each item that has a mean, with the farthest move first."""
     ranking, ratings = ledger.ranking, ledger.ranking.ratings
-    gain = ledger.mean_ranks - ranking.ranks
+    # A rank shared by n items spans n places, and a move within those places is no move.
+    up = ledger.mean_ranks - (ranking.ranks + ledger.ties)
+    down = ranking.ranks - (ledger.mean_ranks + ledger.mean_ties)
+    gain = up.clip(0) - down.clip(0)
     rows = np.lexsort((ranking.ranks, -np.abs(gain)))[: np.count_nonzero(ratings.reviews)]
     table = pd.DataFrame(
         {

@@ -22,6 +22,7 @@ from sdrank.plots.style import (
     new_figure,
 )
 
+_WIDTH = 9.6
 _NAMED_ITEMS = 50
 _MOST_POINTS = 600
 _LEGEND: dict[str, Any] = {"loc": "outside upper left", "ncols": 3}
@@ -59,7 +60,7 @@ def _named_scores(rated: pd.DataFrame, cut: float | None) -> Figure:
 
 
 def _score_curve(rated: pd.DataFrame, cut: float | None) -> Figure:
-    figure, axes = new_figure(9, 2.9)
+    figure, axes = new_figure(_WIDTH, 2.9)
     place = np.unique(np.linspace(1, len(rated), _MOST_POINTS).round().astype(int))
     shown = rated.iloc[place - 1]
     if "low" in rated:
@@ -74,12 +75,16 @@ def _score_curve(rated: pd.DataFrame, cut: float | None) -> Figure:
 
 @house_style
 def plot_movers(movers: pd.DataFrame, top: int | None = None, most: int = 10) -> Figure:
-    """The items of `result.movers` whose rank is farthest from their rank by the plain mean."""
-    rated = _rows_with(movers, "rank", "mean_rank", "item")
-    gain = (rated["mean_rank"] - rated["rank"]).astype(float)
-    gain = gain[gain.abs().nlargest(most).index].sort_values(ascending=False, kind="stable")
-    gain = gain[gain != 0] if gain.any() else gain
-    movers = rated.loc[gain.index]
+    """The longest moves in `result.movers`, up and down. Those across the cut line come first."""
+    rated = _rows_with(movers, "rank", "mean_rank", "gain", "item")
+    line = (top or 0) + 0.5
+    stays = (rated["rank"] - line) * (rated["rank"] + rated["gain"] - line) > 0
+    movers = rated.iloc[np.lexsort((-rated["gain"].abs(), stays))]
+    if movers["gain"].any():
+        movers = movers[movers["gain"] != 0]
+    movers = movers.groupby(movers["gain"] > 0).head(max(most // 2, 1))
+    movers = movers.sort_values(["mean_rank", "rank"])
+    gain = movers["gain"].to_numpy()
     figure, axes = _named_rows(movers["item"])
     row = np.arange(1, len(movers) + 1)
     before, after = (movers[name].to_numpy(float) for name in ("mean_rank", "rank"))
@@ -104,7 +109,7 @@ def plot_judges(judges: pd.DataFrame) -> Figure:
     """
     scored = _rows_with(judges, "severity", "judge", "reviews")
     known = scored.dropna(subset="agreement")
-    figure, axes = new_figure(9, 3.0)
+    figure, axes = new_figure(_WIDTH, 3.0)
     if 2 * len(known) < len(scored) or len(known) > _MOST_POINTS:
         axes.hist(scored["severity"], bins=min(40, max(5, len(scored) // 3)), color=BLUE, alpha=0.7)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -112,7 +117,7 @@ def plot_judges(judges: pd.DataFrame) -> Figure:
     else:
         _judges_as_points(axes, known)
     axes.axvline(0, color=GREY, lw=1)
-    axes.set_xlabel("← more generous        Severity, in points        harsher →")
+    axes.set_xlabel("Severity in points: generous to the left, harsh to the right")
     return figure
 
 
@@ -128,8 +133,10 @@ def _judges_as_points(axes: Axes, judges: pd.DataFrame) -> None:
         linewidths=0,
     )
     reach = 1.25 * severity.abs().max() or 1
-    floor = min(agreement.min() - 0.1, 0)
-    axes.set(xlim=(-reach, reach), ylim=(floor, 1.15), ylabel="Agreement with the others")
+    floor = min(agreement.min() - 0.15, 0.5)
+    axes.set(
+        xlim=(-reach, reach), ylim=(floor, 1 + (1 - floor) / 8), ylabel="Agreement with the others"
+    )
     named: list[tuple[float, float]] = []
     for row in [agreement.idxmin(), severity.idxmax(), severity.idxmin(), *judges.index[doubted]]:
         x, y = severity[row], agreement[row]
@@ -164,7 +171,7 @@ def plot_groups(audit: pd.DataFrame, most: int = 12) -> Figure:
 
 def _named_rows(names: pd.Series[str], spacing: float = 0.22) -> tuple[Figure, Axes]:
     """A figure with a row for each name, numbered from 1 at the top."""
-    figure, axes = new_figure(9, 0.95 + spacing * len(names))
+    figure, axes = new_figure(_WIDTH, 0.95 + spacing * len(names))
     axes.set_yticks(range(1, len(names) + 1), [label(name, 32) for name in names])
     axes.set_ylim(len(names) + 0.6, 0.4)
     axes.tick_params(axis="y", length=0, labelcolor=INK)

@@ -43,9 +43,9 @@ def without_names(result: Result, redact: Callable[[str], str]) -> Result:
         ratings,
         judges=np.array([aliases[name] for name in ratings.judges], dtype=object),
         source=redact(ratings.source),
-        # The summary quotes headings and sheets, which may be people who are not among the judges.
+        # What the reader quotes may be people who are not among the judges, or other spellings.
         summary="",
-        notices=tuple(map(redact, ratings.notices)),
+        notices=tuple(redact(_without_details(notice)) for notice in ratings.notices),
     )
     model = _renamed_model(load_model(ranking.settings.model), aliases, redact)
     again = rank_items(renamed, replace(ranking.settings, model=model))
@@ -53,6 +53,12 @@ def without_names(result: Result, redact: Callable[[str], str]) -> Result:
     return Result.of(
         replace(again, solution=ranking.solution, scores=ranking.scores, ranks=ranking.ranks)
     )
+
+
+def _without_details(notice: str) -> str:
+    """A notice up to the colon that starts its list of names."""
+    finding, colon, _ = notice.partition(": ")
+    return f"{finding} (the details are hidden with the judges' names)." if colon else notice
 
 
 def _aliases(result: Result) -> dict[str, str]:

@@ -19,8 +19,8 @@ MOST_ITEMS = 2_500
 MOST_JUDGES = 300
 MOST_REVIEWS = 20_000
 """Reviews on all the cards together."""
-MOST_PRINTED = 100
-"""Rows of the ranking that are printed unless the reader asks for all."""
+PRINTED_ITEMS = 100, 600
+"""The least and most rows of a long ranking that are printed, unless the reader asks for all."""
 FEW_ITEMS = 24
 """Up to this many items, every explanation is laid out and printed."""
 _EFFORT = 0.05
@@ -45,7 +45,9 @@ class Contents:
     def listed(self) -> pd.DataFrame:
         """The rows of the ranking. `printed` marks those that are on paper by default."""
         items = self.items[self.items.index.isin(self._nearest(MOST_ITEMS))]
-        return items.assign(printed=items.index.isin(self._nearest(MOST_PRINTED)))
+        # Half as many again as there are places takes in every winner.
+        printed = np.clip(1.5 * self.items["won"].sum() + 3, *PRINTED_ITEMS)
+        return items.assign(printed=items.index.isin(self._nearest(int(printed))))
 
     @cached_property
     def axis(self) -> tuple[float, float]:
@@ -77,15 +79,17 @@ class Contents:
 
     @cached_property
     def crossers(self) -> pd.DataFrame:
-        """The items on the other side of the cut line by the plain mean."""
-        movers, top = self.result.movers, self.top or 0
-        return movers[(movers["rank"] <= top) != (movers["mean_rank"] <= top)]
+        """The items that the plain mean puts squarely on one side of the line, and are not."""
+        items, movers = self.items, self.result.movers
+        crossed = items["won_by_mean"].isin([0, 1]) & (items["won"] != items["won_by_mean"])
+        return movers[movers["item"].isin(items["item"][crossed]) & (movers["gain"] != 0)]
 
     @cached_property
     def movers(self) -> pd.DataFrame:
         """The moves to put into words: across the cut line, or else the longest."""
-        movers = self.crossers if len(self.crossers) else self.result.movers.query("gain != 0")
-        return movers.head(8 if len(self.crossers) else 4).sort_values("gain", ascending=False)
+        movers = self.crossers if len(self.crossers) else self.result.movers
+        most = 4 if len(self.crossers) else 2
+        return pd.concat([movers[sign * movers["gain"] > 0].head(most) for sign in (1, -1)])
 
     @cached_property
     def judges(self) -> pd.DataFrame:
@@ -144,7 +148,7 @@ class Contents:
         return inline(plots.plot_ranking(self.items, self.top), "ranking")
 
     def movers_plot(self) -> Markup:
-        return inline(plots.plot_movers(self.result.movers, self.top), "movers")
+        return inline(plots.plot_movers(self.result.movers, self.top, most=12), "movers")
 
     def judges_plot(self) -> Markup:
         return inline(plots.plot_judges(self.result.judges), "judges")

@@ -122,7 +122,6 @@ def _environment() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
-        lstrip_blocks=True,
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     helpers = counted, number, percent, chance, other_ranks, other_reading_differs

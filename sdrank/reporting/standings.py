@@ -42,8 +42,9 @@ def rated_items(result: Result) -> pd.DataFrame:
     items["category"] = items.get("category", "")
     items["mean_rank"] = result.ledger.mean_ranks[items.index]
     items["place"] = items.groupby("category").cumcount() + 1
-    items["shared"] = items.duplicated(["category", "rank"], keep=False)
+    items["shared"] = result.ledger.ties[items.index] > 0
     items["won"] = shares_of_top(items["rank"], items["category"], top or 0)
+    items["won_by_mean"] = shares_of_top(items["mean_rank"], items["category"], top or 0)
     items["verdict"] = "" if top is None else _verdicts(items, top)
     return items
 
