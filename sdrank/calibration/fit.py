@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Ints
+from sdrank.arrays import Floats, Names
 from sdrank.calibration.design import Role
 from sdrank.calibration.favouritism import (
     Favouritism,
@@ -19,11 +19,17 @@ from sdrank.calibration.groups import Pairs
 from sdrank.calibration.posterior import Posterior, fit_posterior
 from sdrank.calibration.screening import KINDS
 from sdrank.errors import require_known, some
+from sdrank.model.charges import items_seen as items_seen
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.ratings import Ratings
 
 PANELS = ("auto", "random", "as-scored")
-SHARE = 0.2
+_SEPARATION_SHARE = 0.05
+"""Separation's share of a review's weight. The offsets have already removed the severities, and
+a larger share fits them a second time to the same noise."""
+_SHARE_WITH_COMPARISONS = 0.5
+"""A judge's comparisons act through separation alone, so they need more."""
+_NOTABLE_SEEDING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,20 +62,17 @@ def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") 
     posterior = fit_posterior(ratings, calibration, panels) if len(ratings) else None
     if posterior is not None:
         severity[posterior.judges] = _tidy(_severity(posterior), posterior.unit)
-        reliability[posterior.judges] = _tidy(posterior.reliability, 1)
-        kind[posterior.judges] = np.array(KINDS, dtype=object)[posterior.kinds.argmax(axis=0)]
+        reliability[posterior.judges] = _tidy(posterior.screening.reliability, 1)
+        kind[posterior.judges] = np.array(KINDS, dtype=object)[
+            posterior.screening.chances.argmax(axis=0)
+        ]
     judges = pd.DataFrame({"severity": severity, "reliability": reliability, "kind": kind}, index)
-    weights = {
-        "separation": reliability * SHARE / (2 * _items_seen(ratings)),
-        "deviation": reliability * (1 - SHARE),
-        "offset": severity,
-    }
-    fit = Fit(Adjustments(pd.DataFrame(weights, index)), judges)
+    fit = Fit(Adjustments(_weights(ratings, judges)), judges)
     if posterior is None:
         return fit
     fit = replace(
         fit,
-        notices=_discount_notices(ratings, kind),
+        notices=(*_seeding_notices(posterior), *_discount_notices(ratings, kind)),
         item_variance=posterior.variance(Role.ITEM),
         judge_variance=posterior.variance(Role.JUDGE),
         noise_variance=posterior.variance(None),
@@ -104,15 +107,33 @@ def _tidy(values: Floats, unit: float) -> Floats:
     return np.round(values, 6 - int(np.floor(np.log10(unit) + 0.01))) + 0.0
 
 
-def _items_seen(ratings: Ratings) -> Ints:
-    """How many items each judge scored or, failing that, compared; at least 1."""
-    said, count = ratings.comparisons, len(ratings.items)
-    cells = np.unique(np.tile(said.judge, 2) * count + np.concatenate([said.better, said.worse]))
-    compared = np.bincount(cells // max(count, 1), minlength=len(ratings.judges))
-    return np.maximum(np.where(ratings.load > 0, ratings.load, compared), 1)
+def _weights(ratings: Ratings, judges: pd.DataFrame) -> pd.DataFrame:
+    """Weights under which each review counts for its judge's reliability, whatever the load."""
+    compares = np.bincount(ratings.comparisons.judge, minlength=len(judges)) > 0
+    share = np.where(compares, _SHARE_WITH_COMPARISONS, _SEPARATION_SHARE)
+    pairs = 2 * np.maximum(items_seen(ratings), 1)
+    return pd.DataFrame(
+        {
+            "separation": judges["reliability"] * share / pairs,
+            "deviation": judges["reliability"] * (1 - share),
+            "offset": judges["severity"],
+        }
+    )
 
 
-def _discount_notices(ratings: Ratings, kind: np.ndarray) -> tuple[str, ...]:
+def _seeding_notices(posterior: Posterior) -> tuple[str, ...]:
+    fitted = posterior.likeliest
+    if Role.HEAT not in fitted.design.random:
+        return ()
+    if fitted.variance(Role.HEAT) < _NOTABLE_SEEDING * fitted.variance(Role.ITEM):
+        return ()
+    return (
+        "The panels' scores differ by more than their judges' severity explains, as seeded heats "
+        "do, so the stronger panels are left stronger. If the draw was random, use --panels random.",
+    )
+
+
+def _discount_notices(ratings: Ratings, kind: Names) -> tuple[str, ...]:
     findings = {
         "ignores": "show no relation to the other judges'",
         "reverses": "run opposite to the other judges' (was the scale read backwards?)",

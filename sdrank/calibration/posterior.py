@@ -14,14 +14,14 @@ from sdrank.calibration.groups import group_factors
 from sdrank.calibration.heats import find_heats
 from sdrank.calibration.moments import match_moments, rough_ratios
 from sdrank.calibration.reml import maximise_likelihood
-from sdrank.calibration.screening import KINDS, kind_chances
+from sdrank.calibration.screening import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 from sdrank.ratings import Ratings
 
-LEAST_RELIABILITY = 1e-3
-_SEEDED = 0.5
+_SEEDED = 1 / 3
 """The prior chance that heats were seeded."""
 _MOST_ROUNDS = 8
+_SETTLED = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +34,7 @@ class Posterior:
 
     estimates: tuple[Estimate, ...]
     chances: Floats
-    kinds: Floats
-    reliability: Floats
+    screening: Screening
     items: Ints
     judges: Ints
     centre: float
@@ -72,29 +71,19 @@ def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Po
     design = Design((ratings.score - centre) / unit, confidence, len(ratings), factors)
     designs = _accounts_of_heats(design, ratings, panels)
     estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
-    kinds = np.zeros((len(KINDS), len(judges)))
-    kinds[0] = reliability = np.ones(len(judges))
+    screening = Screening.trusting(len(judges))
     for _ in range(_MOST_ROUNDS if calibration.discount else 0):
         likeliest = estimates[int(_chances(estimates).argmax())]
-        kinds = kind_chances(likeliest, confidence, kinds)
-        previous, reliability = reliability, _reliability(kinds[0])
-        if np.abs(reliability - previous)[judge].mean() < 0.002:
+        previous, screening = screening, screen_judges(likeliest, confidence, screening)
+        if np.abs(screening.reliability - previous.reliability)[judge].mean() < _SETTLED:
             break
-        weight, count = confidence * reliability[judge], float(reliability[judge].sum())
+        weight = confidence * screening.reliability[judge]
+        count = float(screening.trust[judge].sum())
         estimates = tuple(
             _fit(replace(each.design, weight=weight, count=count), each, calibration.priors)
             for each in estimates
         )
-    chances = _chances(estimates)
-    return Posterior(estimates, chances, kinds, reliability, items, judges, centre, unit)
-
-
-def _reliability(follows: Floats) -> Floats:
-    """Full weight until there is real doubt, so that clean data are left alone."""
-    return np.clip(follows / FULL, LEAST_RELIABILITY, 1)
-
-
-FULL = 0.8
+    return Posterior(estimates, _chances(estimates), screening, items, judges, centre, unit)
 
 
 def _accounts_of_heats(design: Design, ratings: Ratings, panels: str) -> list[Design]:

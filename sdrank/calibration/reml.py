@@ -17,14 +17,16 @@ from sdrank.calibration.estimate import Estimate
 
 TYPICAL = {
     Role.ITEM: 0.5,
-    Role.JUDGE: -1.0,
-    Role.HEAT: 1.5,
+    Role.JUDGE: -1.5,
+    Role.HEAT: 0.5,
     Role.JUDGE_GROUP: -1.0,
     Role.GROUP_PAIR: -2.0,
 }
 """The prior mean of each log(variance / noise variance)."""
 _SPREAD = 1.5
 """The prior standard deviation: a factor of 20 either way is still plausible."""
+_WITHIN_HEATS = -1.5, 1.0
+"""The prior mean and standard deviation of log(item variance / heat variance) under seeding."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,14 @@ class _Prior:
 
     @classmethod
     def on(cls, roles: list[Role], strength: float) -> _Prior:
-        contrasts = np.eye(len(roles))
-        if Role.HEAT in roles:
-            # Seeding spreads heats in proportion to the items, however small the noise is.
-            contrasts[roles.index(Role.HEAT), roles.index(Role.ITEM)] = -1
         mean = np.array([TYPICAL[role] for role in roles])
-        return cls(mean, contrasts.T @ contrasts * strength / _SPREAD**2)
+        contrasts = np.eye(len(roles)) / _SPREAD
+        if Role.HEAT in roles:
+            # Seeding moves most of the items' variance to the heats, and leaves the total alone.
+            item, heat = roles.index(Role.ITEM), roles.index(Role.HEAT)
+            mean[item] = mean[heat] + _WITHIN_HEATS[0]
+            contrasts[item, [item, heat]] = np.array([1, -1]) / _WITHIN_HEATS[1]
+        return cls(mean, contrasts.T @ contrasts * strength)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,11 @@
-"""Whether each judge follows the other judges' consensus, ignores it or reverses it."""
+"""Test each judge against the other judges' consensus.
+
+A judge follows it, ignores it or reverses it, and those who follow it may differ in noise.
+"""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,25 +14,46 @@ from sdrank.calibration.design import MERIT, Role
 from sdrank.calibration.estimate import Estimate
 
 KINDS = ("follows", "ignores", "reverses")
-_PRIOR = np.array([0.98, 0.01, 0.01])
+LEAST_RELIABILITY = 1e-3
+_KIND_SHARES = np.array([0.98, 0.01, 0.01])
 _PRIOR_JUDGES = 20
 """The prior shares count for this many judges, so a table with many bad ones raises them."""
-_NOISINESS = {0.5: 0.25, 1.0: 0.5, 2.0: 0.2, 4.0: 0.05}
-"""Honest judges differ in noise: multiples of the typical variance, and how common each is."""
-BROAD = 1.0
+_BENEFIT_OF_DOUBT = 0.5
+"""A judge who is at least this likely to follow the consensus is not discounted at all."""
+
+_NOISE = 2.0 ** np.array([-1, -0.5, 0, 0.5, 1, 2, 4])
+"""A follower's noise variance, as a multiple of the typical one."""
+_MILDLY_UNEQUAL = np.array([0.01, 0.21, 0.56, 0.21, 0.01, 0, 0])
+"""How common each multiple is, for weighting. Wider priors lost accuracy on real tables."""
+_WIDELY_UNEQUAL = np.array([0.15, 0.15, 0.3, 0.15, 0.15, 0.07, 0.03])
+"""The same for the test, which must not take a noisy judge for a careless one."""
 
 
-def kind_chances(estimate: Estimate, confidence: Floats, previous: Floats) -> Floats:
-    """Kinds × judges: the posterior chance of each kind, given the chances so far."""
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """Each judge's chance of being of each kind (kinds × judges), and precision if following."""
+
+    chances: Floats
+    precision: Floats
+
+    @classmethod
+    def trusting(cls, judges: int) -> Screening:
+        return cls(np.outer([1.0, 0.0, 0.0], np.ones(judges)), np.ones(judges))
+
+    @property
+    def trust(self) -> Floats:
+        """1 for a judge who plausibly follows the consensus, and nearly 0 for one who does not."""
+        return np.clip(self.chances[0] / _BENEFIT_OF_DOUBT, LEAST_RELIABILITY, 1)
+
+    @property
+    def reliability(self) -> Floats:
+        return np.maximum(self.trust * self.precision, LEAST_RELIABILITY)
+
+
+def screen_judges(estimate: Estimate, confidence: Floats, previous: Screening) -> Screening:
+    """Screen again, from a fit that used the previous screening's weights."""
     design = estimate.design
     judge = design[Role.JUDGE]
-    consensus, doubt = _others_view(estimate)
-    merit = design.part(estimate.effects, *MERIT)
-    centre = np.average(merit, weights=design.weight)
-    total = max(estimate.variance(Role.ITEM), float(np.var(merit))) + estimate.noise
-    groups = design.part(estimate.effects, Role.JUDGE_GROUP, Role.OWN_GROUP, Role.GROUP_PAIR)
-    score = design.score - groups
-    noise, severity = estimate.noise / confidence, estimate.variance(Role.JUDGE)
 
     def likelihood(residual: Floats, variance: Floats, offset: float) -> Floats:
         """Each judge's log likelihood, with an offset of the given variance integrated out."""
@@ -36,27 +62,46 @@ def kind_chances(estimate: Estimate, confidence: Floats, previous: Floats) -> Fl
         misfit = judge.totals(residual * scaled + np.log(variance))
         return (offset * judge.totals(scaled) ** 2 / pooled - misfit - np.log(pooled)) / 2
 
-    wide = severity + BROAD * total
-    follows = [
-        np.log(share) + likelihood(score - consensus, doubt + multiple * noise, severity)
-        for multiple, share in _NOISINESS.items()
-    ]
-    ignores = likelihood(score - centre, np.full(len(score), total), wide)
-    reverses = likelihood(score + consensus - 2 * centre, doubt + noise, wide)
-    evidence = np.array([np.logaddexp.reduce(follows), ignores, reverses])
-    shares = previous.sum(axis=1) + _PRIOR_JUDGES * _PRIOR
+    merit = design.part(estimate.effects, *MERIT)
+    consensus, doubt = _others_view(estimate, merit)
+    centre = np.average(merit, weights=design.weight)
+    spread = max(estimate.variance(Role.ITEM), float(np.var(merit))) + estimate.noise
+    groups = design.part(estimate.effects, Role.JUDGE_GROUP, Role.OWN_GROUP, Role.GROUP_PAIR)
+    score = design.score - groups
+    noise, severity = estimate.noise / confidence, estimate.variance(Role.JUDGE)
+    miss = score - consensus
+    by_noise = np.array([likelihood(miss, doubt + each * noise, severity) for each in _NOISE])
+    best = by_noise.max(axis=0)
+    by_noise = np.maximum(np.exp(by_noise - best), 1e-100)
+    # A judge who ignores or reverses the scale need not centre on the others' mean.
+    anywhere = severity + spread
+    evidence = np.array(
+        [
+            best + np.log(_WIDELY_UNEQUAL @ by_noise),
+            likelihood(score - centre, np.full(len(score), spread), anywhere),
+            likelihood(score + consensus - 2 * centre, doubt + noise, anywhere),
+        ]
+    )
+    shares = previous.chances.sum(axis=1) + _PRIOR_JUDGES * _KIND_SHARES
     chances = np.exp(evidence - evidence.max(axis=0)) * shares[:, None]
-    return chances / chances.sum(axis=0)
+    chances /= chances.sum(axis=0)
+    return Screening(chances, _precision(by_noise, chances[0]))
 
 
-def _others_view(estimate: Estimate) -> tuple[Floats, Floats]:
+def _precision(by_noise: Floats, follows: Floats) -> Floats:
+    """Followers' relative precisions: all exactly 1 unless the table shows that they differ."""
+    unequal = _MILDLY_UNEQUAL @ by_noise
+    log_odds = follows @ np.log(unequal / by_noise[_NOISE == 1][0])
+    belief = max(np.tanh(log_odds / 2), 0)
+    log_precision = -belief * np.log((_MILDLY_UNEQUAL * _NOISE) @ by_noise / unequal)
+    return np.exp(log_precision - np.median(log_precision))
+
+
+def _others_view(estimate: Estimate, merit: Floats) -> tuple[Floats, Floats]:
     """For each review, the mean and variance of the item's merit given its other reviews."""
     design = estimate.design
     item, weight = design[Role.ITEM], design.weight
-    own = estimate[Role.ITEM][item.level]
     residual = design.score - design.matrix @ estimate.effects
     others = np.maximum(item.totals(weight)[item.level] - weight, 0)
     precision = others + estimate.noise / estimate.variance(Role.ITEM)
-    merit = design.part(estimate.effects, *MERIT)
-    del own
     return merit - weight * residual / precision, estimate.noise / precision

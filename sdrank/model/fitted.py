@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 
 from sdrank.arrays import Floats, Ints
 from sdrank.errors import InputError, require_known, some
+from sdrank.penalties import require_number
 from sdrank.ratings import Ratings
 
 _NEUTRAL = {"separation": 1.0, "deviation": 1.0, "offset": 0.0}
@@ -26,7 +26,7 @@ class Calibration:
     level: str = "common"
     """Whose level the corrected scores keep: `own`-group reviews, the `other`, or the commoner."""
     discount: bool = True
-    """Whether to discount judges who ignore or reverse the others' consensus."""
+    """Whether to weight judges by reliability. If not, only their severity is corrected."""
     priors: bool = True
     """Without priors the variances are those of plain REML."""
 
@@ -39,10 +39,6 @@ class Calibration:
 
     def to_toml(self) -> dict[str, Any]:
         return asdict(self)
-
-    @classmethod
-    def from_toml(cls, table: Mapping[str, Any]) -> Calibration:
-        return cls(**_table(table, "[calibration]", [each.name for each in fields(cls)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,9 +125,8 @@ def _table(value: object, place: str, keys: list[str] | None = None) -> Mapping[
     return value
 
 
-def _number(value: object, key: str, place: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
-        raise InputError(f"In {place}, {key} must be a finite number, not {value!r}.")
+def _number(value: Any, key: str, place: str) -> float:
+    require_number(f"In {place}, {key}", value)
     return float(value)
 
 

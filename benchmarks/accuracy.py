@@ -1,0 +1,116 @@
+"""How well each method recovers a full panel's mean from a few of its reviews.
+
+python benchmarks/accuracy.py DATA_FOLDER
+"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+import rivals
+from harness import show
+from numpy.random import Generator
+
+from sdrank.arrays import Floats
+from sdrank.generating import masks
+from sdrank.ranking import rank_items
+from sdrank.ratings import Ratings
+from sdrank.reading import read_ratings
+from sdrank.settings import Settings
+
+TABLES = (
+    "mit_interview",
+    "nflx_public",
+    "vqeg_frtv_525_high",
+    "jester_dense",
+    "skating_2018_men_short",
+    "aibs_panel",
+    "eurovision_2019_jurors",
+)
+DESIGNS = {
+    "random": "three random reviews an item",
+    "panels": "disjoint panels of three judges, drawn at random",
+    "seeded": "disjoint panels of three judges, seeded by strength",
+    "reversed": "five reviews an item, one judge in ten in reverse",
+    "careless": "five reviews an item, one judge in ten at random",
+}
+PEERS = {
+    "mean": rivals.mean,
+    "median": rivals.median,
+    "z-scores": rivals.z_scores,
+    "mixed model": rivals.mixed_model,
+    "sureal": rivals.sureal,
+    "sureal, screened": rivals.sureal_screened,
+}
+
+
+def sd_model(name: str, ratings: Ratings) -> Floats:
+    return rank_items(ratings, Settings(model=name)).scores
+
+
+METHODS: dict[str, Callable[[Ratings], Floats]] = PEERS | {
+    name: partial(sd_model, name) for name in ("quadratic", "absolute", "huber", "calibrated")
+}
+
+
+def draw(full: Floats, design: str, judges: int, rng: Generator) -> Floats:
+    """The table as a committee of at most `judges` would have filled it in."""
+    table = full[:, rng.permutation(full.shape[1])[:judges]]
+    if design in ("panels", "seeded"):
+        panels = min(table.shape[1] // 3, len(table) // 5, rng.integers(3, 9))
+        table = table[:, : 3 * panels]
+        if design == "panels":
+            seen = masks.random_panels(table.shape, panels, rng)
+        else:
+            seen = masks.seeded_panels(np.nanmean(full, axis=1), 3 * panels, panels, rng)
+    else:
+        seen = masks.random_reviews(table.shape, 3 if design == "random" else 5, rng)
+    bad = table[:, : max(round(table.shape[1] / 10), 1)]
+    low, high = np.nanmin(full), np.nanmax(full)
+    if design == "reversed":
+        bad[:] = low + high - bad
+    elif design == "careless":
+        bad[:] = rng.uniform(low, high, bad.shape)
+    return np.where(seen, table, np.nan)
+
+
+def errors(full: Floats, table: Floats, methods: list[str]) -> list[float]:
+    """Each method's 1 − r² against the full panel's mean."""
+    item, judge = np.nonzero(~np.isnan(table))
+    frame = pd.DataFrame({"item": item, "judge": judge, "score": table[item, judge]})
+    ratings = read_ratings(frame)
+    truth = np.nanmean(full, axis=1)[ratings.items.astype(int)]
+    found = [METHODS[name](ratings) for name in methods]
+    return [1 - np.corrcoef(each, truth)[0, 1] ** 2 if np.ptp(each) else 1.0 for each in found]
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--trials", default=40, show_default=True, help="Masks of each table.")
+@click.option("--judges", default=20, show_default=True, help="The most judges drawn for a mask.")
+@click.option("--design", "designs", multiple=True, type=click.Choice(list(DESIGNS)))
+@click.option("--method", "chosen", multiple=True, type=click.Choice(list(METHODS)))
+@click.option("--seed", default=0, show_default=True)
+def main(
+    data: Path, trials: int, judges: int, designs: list[str], chosen: list[str], seed: int
+) -> None:
+    methods = list(dict.fromkeys(["mean", *(chosen or METHODS)]))
+    tables = {name.split("_")[0]: read_ratings(data / f"{name}.csv").matrix() for name in TABLES}
+    for design in designs or DESIGNS:
+        error = pd.DataFrame(index=pd.Index(methods, name="method"))
+        for name, full in tables.items():
+            rng = np.random.default_rng(seed)
+            drawn = [errors(full, draw(full, design, judges, rng), methods) for _ in range(trials)]
+            error[name] = np.mean(drawn, axis=0)
+        ratio = error / error.loc["mean"]
+        ratio.loc["each table's best peer"] = ratio[ratio.index.isin(PEERS)].min()
+        ratio["geometric mean"] = np.exp(np.log(ratio).mean(axis=1))
+        rows = ratio.map("{:.3f}".format).reset_index().to_dict("records")
+        show(f"Error over the plain mean's: {DESIGNS[design]}", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""The variance components with the priors off, against statsmodels' crossed mixed model.
+
+python benchmarks/variances.py DATA_FOLDER
+"""
+
+import warnings
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from harness import fastest, show, show_machine
+from rivals import PLAIN_REML
+from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
+
+from sdrank.calibration import calibrate
+from sdrank.generating.simulation import simulate
+from sdrank.ratings import Ratings
+from sdrank.reading import read_ratings
+
+
+def ours(ratings: Ratings) -> list[float]:
+    fit = calibrate(ratings, PLAIN_REML, panels="random")
+    return [fit.item_variance, fit.judge_variance, fit.noise_variance]
+
+
+def theirs(ratings: Ratings) -> list[float]:
+    """The design is passed as matrices, which spares statsmodels its formula parser."""
+    blocks = [np.eye(codes.max() + 1)[codes] for codes in (ratings.item, ratings.judge)]
+    names = [[list(range(block.shape[1]))] for block in blocks]
+    crossed = VCSpec(["item", "judge"], names, [[block] for block in blocks])
+    ones = np.ones(len(ratings))
+    with warnings.catch_warnings(action="ignore"):
+        fit = MixedLM(ratings.score, ones, groups=ones, exog_vc=crossed).fit(reml=True)
+    return [*fit.vcomp, fit.scale]
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
+    show_machine()
+    tables = {"simulated competition": simulate("competition").ratings}
+    for name in ("conference_reviews", "aibs_grants", "aibs_panel", "mit_interview", "nflx_public"):
+        tables[name] = read_ratings(data / f"{name}.csv")
+    rows = []
+    for name, ratings in tables.items():
+        slow, quick = (fastest(partial(fit, ratings)) for fit in (theirs, ours))
+        rows.append(
+            {
+                "table": name,
+                "item, judge, noise": ", ".join(f"{each:.4g}" for each in ours(ratings)),
+                "largest difference": f"{np.abs(np.divide(ours(ratings), theirs(ratings)) - 1).max():.3%}",
+                "statsmodels ms": f"{1000 * slow:.0f}",
+                "sdrank ms": f"{1000 * quick:.1f}",
+                "times as fast": f"{slow / quick:.0f}",
+            }
+        )
+    show("Variance components by REML", rows)
+
+
+if __name__ == "__main__":
+    main()
