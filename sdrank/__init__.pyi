@@ -14,6 +14,7 @@ from .budget.registry import RANKERS as RANKERS
 from .budget.registry import STRATEGIES as STRATEGIES
 from .budget.spending import BudgetRun as BudgetRun
 from .budget.spending import rank_with_budget as rank_with_budget
+from .budget.suggesting import suggest as suggest
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .exporting import export as export

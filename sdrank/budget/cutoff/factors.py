@@ -112,9 +112,11 @@ def judge_sums(table: Table, model: FactorModel, items: ItemFit) -> JudgeSums:
 def coupling(table: Table, model: FactorModel, items: ItemFit, rows: Ints, left: Floats) -> Floats:
     """The Hessian between these items' factors and the shared vector, each block after `left`."""
     pull = (left @ model.loadings.T) * (table.weight[rows] / model.noise)[:, None]
-    by_column = pull[:, :, None, :] * items.terms[rows, None, : model.joint, None]
-    by_heat = pull.sum(axis=2)[:, :, None] * model.heats[rows, None]
-    return np.concatenate([by_column.reshape(*pull.shape[:2], -1), by_heat], axis=2)
+    blocks, count = np.empty((*pull.shape[:2], model.unknowns)), len(model.judges)
+    for column, term in enumerate(items.terms[rows].T[: model.joint]):
+        np.multiply(pull, term[:, None, None], out=blocks[:, :, column * count :][:, :, :count])
+    blocks[:, :, model.joint * count :] = pull.sum(axis=2)[:, :, None] * model.heats[rows, None]
+    return blocks
 
 
 def outer(rows: Floats) -> Floats:

@@ -53,23 +53,28 @@ class Contest:
     """The race for the top places, in each category if there are any."""
 
     def __init__(self, ratings: Ratings, top: int) -> None:
-        self.top = top
+        self.top = min(top, len(ratings.items))
         self.panels = Panels(ratings)
         names = np.zeros(len(ratings.items)) if ratings.category is None else ratings.category
         self._category = pd.factorize(names)[0]
         sizes = np.bincount(self._category)
-        self._first, self._contested = np.cumsum(sizes) - sizes, sizes > top
+        self._first = np.cumsum(sizes) - sizes
+        self.contested = sizes[self._category] > top
         judged = np.zeros((len(sizes), len(ratings.judges)), dtype=bool)
         judged[self._category[ratings.item], ratings.judge] = True
         judged |= ratings.load == 0
-        self._at_home = None if judged.all() else judged[self._category]
+        self._judged = judged
+
+    def away(self, item: Ints, judge: Ints) -> Mask:
+        """Which of these judges have scored only in other categories than their item's."""
+        return ~self._judged[self._category[item], judge]
 
     def margins(self, expected: Floats) -> Floats:
         """How far each item is from its nearest rival on the other side of the cutoff."""
         ordered = expected[np.lexsort((-expected, self._category))]
         place = np.minimum(self._first + self.top, len(ordered) - 1)[self._category]
         margin = np.maximum(expected - ordered[place], ordered[place - 1] - expected)
-        return np.where(self._contested[self._category], margin, _NO_CONTEST)
+        return np.where(self.contested, margin, _NO_CONTEST)
 
     def best_question(
         self,
@@ -98,8 +103,8 @@ class Contest:
     def _eligible(self, open: Mask, unrated: Mask) -> Mask:
         """Judges keep to their categories; unrated items come first, and then bridges."""
         at_home = open
-        if self._at_home is not None:
-            at_home = open & self._at_home
+        if not self._judged.all():
+            at_home = open & self._judged[self._category]
             open = np.where(at_home.any(axis=1, keepdims=True), at_home, open)
         if open[unrated].any():
             return open & unrated[:, None]
@@ -110,7 +115,7 @@ class Contest:
 
 
 def worth(margin: Floats, pending: Floats, explained: Floats) -> Floats:
-    """What removing `explained` variance, after `pending`, should add to the chosen items' total."""
+    """What removing `explained` variance, after `pending`, should add to the winners' total."""
     return _overshoot(margin, pending + explained) - _overshoot(margin, pending)
 
 

@@ -1,0 +1,75 @@
+"""Choose a batch of questions, none of whose answers is known before all are sent."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sdrank.arrays import Floats, Ints, Mask
+from sdrank.budget.cutoff.beliefs import Beliefs
+from sdrank.budget.cutoff.questions import Contest, worth
+
+# Each question makes a judge's next worth this much less, so a slight edge does not win them all.
+_TIRING = 0.95
+# Questions are weighed one at a time up to this many, or until this many cells have been read.
+_MOST_WEIGHED = 400
+_CELLS_READ = 400_000_000
+
+
+class Batch(NamedTuple):
+    """Cells by position, most useful first."""
+
+    item: Ints
+    judge: Ints
+    bridges: Mask
+    """Which are the first link between two panels."""
+
+
+def choose_batch(beliefs: Beliefs, contest: Contest, open: Mask, budget: int, cap: int) -> Batch:
+    """Up to `budget` open cells, with at most `cap` for any judge. It uses up its arguments."""
+    pending, asked = np.zeros(open.shape[0]), np.zeros(open.shape[1], dtype=np.int64)
+    open &= asked < cap
+    chosen = []
+    for _ in range(min(budget, _MOST_WEIGHED, _CELLS_READ // open.size)):
+        if not open.any():
+            break
+        item, judge, explained = contest.best_question(beliefs, open, pending, _TIRING**asked)
+        chosen.append((item, judge, contest.panels.join(item, judge)))
+        beliefs.suppose(item, judge)
+        pending[item] += explained
+        asked[judge] += 1
+        open[item, judge] = False
+        open[:, judge] &= asked[judge] < cap
+    first = np.array(chosen, dtype=np.int64).reshape(-1, 3)
+    if len(chosen) < budget:
+        item, judge = _in_bulk(beliefs, contest, open, pending, cap - asked)
+        rest = np.column_stack([item, judge, np.zeros_like(item)])
+        first = np.concatenate([first, rest[: budget - len(chosen)]])
+    return Batch(first[:, 0], first[:, 1], first[:, 2] > 0)
+
+
+def _in_bulk(
+    beliefs: Beliefs, contest: Contest, open: Mask, pending: Floats, room: Ints
+) -> tuple[Ints, Ints]:
+    """Every open cell in order of worth, taking all judges as alike and in rotation."""
+    judges, (item, judge) = open.shape[1], np.nonzero(open)
+    variance, margin = beliefs.variance(), contest.margins(beliefs.expected)
+    # Steps of the golden section spread the items' first judges evenly.
+    start = np.argsort(np.argsort(-worth(margin, pending, variance))) * judges * (5**0.5 - 1) / 2
+    turn = (judge - start[item]) % judges + judges * contest.away(item, judge)
+    order = np.argsort(item * 2 * judges + turn)
+    item, judge = item[order], judge[order]
+
+    # With n reviews in hand, r more remove about r / (r + n + 1) of the variance.
+    earlier, known = _earlier_alike(item), beliefs.table.reviews[item]
+    before, after = (variance[item] * more / (more + known + 1) for more in (earlier, earlier + 1))
+    gain = worth(margin[item], pending[item] + before, after - before)
+    order = np.argsort(np.where(earlier + known == 0, -np.inf, -gain), kind="stable")
+    item, judge = item[order], judge[order]
+    keep = _earlier_alike(judge) < room[judge]
+    return item[keep], judge[keep]
+
+
+def _earlier_alike(codes: Ints) -> Ints:
+    """For each entry, how many before it have the same code."""
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy()
