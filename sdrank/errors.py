@@ -1,7 +1,9 @@
 """The errors that a user can cause, and help with wording them."""
 
+import math
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -32,3 +34,16 @@ def require_known(kind: str, name: object, known: Collection[str]) -> None:
     hint = f" Did you mean {close[0]!r}?" if close else ""
     choices = f"Choose from: {some(known, 20)}." if len(known) else "There are none."
     raise InputError(f"Unknown {kind} {name!r}.{hint} {choices}")
+
+
+def require_number(name: str, value: object, least: float = -math.inf) -> None:
+    """Refuse anything but a finite number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    if float(value) < least:
+        raise InputError(f"{name} must be at least {least:g}, not {value}.")
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -13,17 +13,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sdrank.arrays import Floats
-from sdrank.errors import InputError
+from sdrank.errors import InputError, require_number
 
 LARGEST_EXPONENT = 250.0
-
-
-def require_number(name: str, value: object, least: float = -math.inf) -> None:
-    """Refuse anything but a finite number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{name} must be a finite number, not {value!r}.")
-    if float(value) < least:
-        raise InputError(f"{name} must be at least {least:g}, not {value}.")
 
 
 def _require_convex(name: str, value: object) -> None:

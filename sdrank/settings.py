@@ -1,15 +1,12 @@
 """Everything besides the ratings that decides a ranking."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
-from sdrank.errors import InputError, require_known
+from sdrank.calibration import PANELS
+from sdrank.errors import InputError, require_known, require_number, require_whole
 from sdrank.model import ModelSource
 from sdrank.model.model import as_names
-from sdrank.penalties import require_number
 from sdrank.solvers import UserSolver
-
-PANELS = ("auto", "random", "as-scored")
 
 
 @dataclass(frozen=True)
@@ -48,11 +45,6 @@ class Settings:
     def sign(self) -> int:
         """What turns a score into one where higher is better."""
         return -1 if self.lower_is_better else 1
-
-
-def require_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def _checked_scale(scale: tuple[float, float]) -> tuple[float, float]:

@@ -41,7 +41,7 @@ class Charges:
             self.target = sign * (ratings.score - model.adjustments.offsets(ratings))
             self.separation_weight, self.deviation_weight = model.adjustments.weights(ratings)
         if model.normalise:
-            others = _items_seen(ratings) - 1
+            others = items_seen(ratings) - 1
             self.separation_weight = self.separation_weight / np.maximum(others, 1)
 
     def deviation(self) -> Iterator[Terms]:
@@ -145,7 +145,7 @@ class Charges:
         return share
 
 
-def _items_seen(ratings: Ratings) -> Ints:
+def items_seen(ratings: Ratings) -> Ints:
     said, count = ratings.comparisons, len(ratings.items)
     if not len(said):
         return ratings.load

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from os import PathLike
 
-from sdrank.errors import InputError, require_known
+from sdrank.errors import InputError, require_known, require_number
 from sdrank.model.fitted import Adjustments, Calibration
-from sdrank.penalties import Penalty, Quadratic, as_penalty, require_number
+from sdrank.penalties import Penalty, Quadratic, as_penalty
 
 PROTECTED = "@protected"
 """In a rule, stands for the item groups that the user protects."""

@@ -88,6 +88,23 @@ class Cliques:
     def gradient(self, scores: Floats) -> Floats:
         return 2 * (self.degree * scores - self.couple(scores) - self._pull)
 
+    @cached_property
+    def crossed(self) -> Ints:
+        """Labels for the fully crossed components, and -1 for the items of any other.
+
+        In those, every clique holds every item at one mass, so all pairs weigh the same.
+        """
+        size = np.bincount(self.clique)
+        start = (np.cumsum(size) - size)[self.clique]
+        leader = self.item[start]
+        label = np.full(self.count, -1)
+        label[self.item] = leader
+        fits = (label[self.item] == leader) & (self.mass == self.mass[start])
+        fits &= size[self.clique] == np.bincount(label[label >= 0], minlength=self.count)[leader]
+        broken = np.zeros(self.count, dtype=bool)
+        broken[leader[~fits]] = broken[label[self.item[~fits]]] = True
+        return np.where(broken[label], -1, label)
+
     def pairs_among(self, chosen: Mask) -> tuple[Ints, Ints, Floats]:
         """The linked pairs of chosen items, by position among those, with their weights."""
         positions = np.flatnonzero(chosen)

@@ -18,6 +18,8 @@ from sdrank.solvers.search import OutOfTime, Search
 from sdrank.solvers.window import Window
 
 OPTIONS = {"output_flag": False, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0}
+SIMPLEX_UP_TO = 1_000
+"""On more rows than this the interior-point method, with crossover, is several times as fast."""
 
 Backend = Callable[[Any, Search], object]
 """Solves a Pyomo model and leaves the answer in its variables."""
@@ -41,6 +43,8 @@ def run_highs(model: Any, search: Search) -> Outcome:
             form = _compiled(model)
         highs = _loaded(form)
     search.effort.count_round(len(form.columns), len(form.rows))
+    if min(form.A.shape) > SIMPLEX_UP_TO and all(v.is_continuous() for v in form.columns):
+        highs.setOptionValue("solver", "ipm")
     highs.setOptionValue("time_limit", search.seconds_left())
     with search.effort.timing("solve"):
         _run_until_interrupted(highs)

@@ -55,7 +55,7 @@ class Move:
             support += self.square * self.cliques.couple(members)
         return support
 
-    def candidates(self, touching: Mask | None = None) -> tuple[Mask, Floats]:
+    def candidates(self, free: Mask, touching: Mask | None = None) -> tuple[Mask, Floats]:
         """The items that the best set may hold, and their costs with all the others at rest.
 
         An item that loses by moving even when every candidate moves too is no candidate, and
@@ -63,7 +63,7 @@ class Move:
         """
         solo = self.alone + self.degree
         needed = (solo + self.square * self.cliques.own if self.cliques else solo) / 2
-        candidates, left = self.free, np.count_nonzero(self.free)
+        candidates, left = free, np.count_nonzero(free)
         while True:
             support = self._support(candidates.astype(np.float64))
             kept = candidates & (support > needed)
@@ -82,9 +82,18 @@ class Move:
 
     def best(self, touching: Mask | None = None) -> Mask:
         """The cheapest set. `touching` holds an item of it, if it is known to need one."""
-        candidates, cost = self.candidates(touching)
+        chosen, free = np.zeros_like(self.free), self.free
+        if (
+            self.cliques
+            and not len(self.weight)
+            and (easy := free & (self.cliques.crossed >= 0)).any()
+        ):
+            pair = self.square * self.cliques.own[easy]
+            solo = (self.alone + self.degree)[easy] - pair
+            chosen[easy] = _best_prefixes(self.cliques.crossed[easy], solo, pair)
+            free = free & ~easy
+        candidates, cost = self.candidates(free, touching)
         cost = cost[candidates]
-        chosen = np.zeros_like(candidates)
         if len(cost) and cost.min() < 0:
             position = np.cumsum(candidates) - 1
             inner = np.flatnonzero(candidates[self.first] & candidates[self.second])
@@ -96,6 +105,24 @@ class Move:
             self.size = len(cost), len(cost) + 2 * len(edges[0])
             chosen[candidates] = cheapest_set(cost, *edges)
         return chosen
+
+
+def _best_prefixes(component: Ints, solo: Floats, pair: Floats) -> Mask:
+    """The minimum cut of complete graphs with equal weights: some of the cheapest items of each."""
+    order = np.lexsort((solo, component))
+    begins = np.diff(component[order], prepend=-1) != 0
+    starts, member = np.flatnonzero(begins), np.cumsum(begins) - 1
+    place = np.arange(len(order)) - starts[member]
+    total = solo[order] - 2 * pair[order] * place
+    # Running sums by doubling stay inside each component; one shared sum would lose the tilt.
+    for doubling in range(int(place.max()).bit_length()):
+        back = 2**doubling
+        total[back:] += np.where(place[back:] >= back, total[:-back], 0)
+    least = np.minimum.reduceat(total, starts)[member]
+    last = np.maximum.reduceat(np.where((total == least) & (total < 0), place, -1), starts)
+    chosen = np.empty(len(order), dtype=bool)
+    chosen[order] = place <= last[member]
+    return chosen
 
 
 Edges = tuple[Ints, Ints, Floats]

@@ -42,7 +42,7 @@ def _room(problem: Problem, point: Ints, stride: int) -> Ints:
     """1 for each item that may be part of the best move by this stride, else 0."""
     free = (problem.grid.low <= point + stride) & (point + stride <= problem.grid.high)
     if len(problem.pairwise.links) >= NARROW_FROM:
-        free = Move(problem, point, stride, free).candidates()[0]
+        free = Move(problem, point, stride, free).candidates(free)[0]
     return free.astype(np.int64)
 
 

@@ -149,3 +149,50 @@ def test_the_relaxation_is_a_close_lower_bound(model):
     relaxed = sdrank.solve(REFERENCE / "scenario1_f5.csv", model, solver="relaxed", **options)
     assert not relaxed.optimal
     assert exact.objective * (1 - 1e-6) < relaxed.objective < exact.objective * (1 + 1e-7)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_way_to_cut_a_quadratic_agrees(seed):
+    """Crossed panels, a sparse part past the dense solve, and the same terms as listed pairs."""
+    rng = np.random.default_rng(seed)
+    cells = [(i, j) for i in range(30) for j in range(9) if i // 10 == j // 3]
+    cells += [(30 + i, 9 + j) for j in range(150) for i in rng.choice(220, 4, replace=False)]
+    reviews = pd.DataFrame(cells, columns=["item", "judge"])
+    reviews["score"] = rng.integers(1, 6, len(reviews))
+    step = [0.01, 1][seed % 2]
+    collapsed = sdrank.solve(reviews, "quadratic", scale=(1, 5), step=step)
+    listed = sdrank.solve(reviews, Model(lambda d: d * d), scale=(1, 5), step=step, solver="flow")
+    assert collapsed.objective == pytest.approx(listed.objective, rel=1e-12)
+    assert scores_of(collapsed).equals(scores_of(listed))
+    assert_found_by_the_solver_itself(listed)
+
+
+@pytest.mark.parametrize("model", ["quadratic", "absolute"])
+def test_the_certificate_does_not_trust_a_solver(model):
+    path = REFERENCE / "competition.csv"
+    result = sdrank.solve(path, model, solver=lambda problem: np.full(problem.count, 3.0))
+    assert scores_of(result).equals(scores_of(sdrank.solve(path, model)))
+    assert any("above the optimum" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("solver", [*EXACT, "relaxed"])
+def test_a_time_limit_returns_scores_that_are_not_proven(solver):
+    result = sdrank.solve(REFERENCE / "competition.csv", "absolute", solver=solver, time_limit=0)
+    assert not result.optimal
+    assert result.objective > 1628
+    assert any("time limit" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize("solver", ["highs-full", "flow-full"])
+def test_a_whole_grid_that_would_not_fit_is_refused_with_its_size(solver):
+    with pytest.raises(sdrank.LimitError, match=r"needs [\d,]+ breakpoints"):
+        sdrank.solve(REFERENCE / "percent_scale.csv", "quadratic", scale=(0, 100), solver=solver)
+
+
+def test_quadratic_is_the_mean_only_on_fully_crossed_panels():
+    def furthest_from_mean(name):
+        table = sdrank.solve(REFERENCE / name, "quadratic", step=1e-4).table
+        return (table["score"] - table["mean"]).abs().max()
+
+    assert furthest_from_mean("scenario1_f5.csv") <= 1e-4
+    assert furthest_from_mean("scenario1_f37.csv") > 0.01
