@@ -19,7 +19,7 @@ from sdrank.calibration.groups import Pairs
 from sdrank.calibration.posterior import Posterior, fit_posterior
 from sdrank.calibration.screening import KINDS
 from sdrank.errors import require_known, some
-from sdrank.model.charges import items_seen as items_seen
+from sdrank.model.charges import items_seen
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.ratings import Ratings
 
@@ -67,7 +67,7 @@ def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") 
             posterior.screening.chances.argmax(axis=0)
         ]
     judges = pd.DataFrame({"severity": severity, "reliability": reliability, "kind": kind}, index)
-    fit = Fit(Adjustments(_weights(ratings, judges)), judges)
+    fit = Fit(Adjustments(pd.DataFrame(_weights(ratings, reliability) | {'offset': severity}, index)), judges)
     if posterior is None:
         return fit
     fit = replace(
@@ -107,18 +107,12 @@ def _tidy(values: Floats, unit: float) -> Floats:
     return np.round(values, 6 - int(np.floor(np.log10(unit) + 0.01))) + 0.0
 
 
-def _weights(ratings: Ratings, judges: pd.DataFrame) -> pd.DataFrame:
+def _weights(ratings: Ratings, reliability: Floats) -> dict[str, Floats]:
     """Weights under which each review counts for its judge's reliability, whatever the load."""
-    compares = np.bincount(ratings.comparisons.judge, minlength=len(judges)) > 0
+    compares = np.bincount(ratings.comparisons.judge, minlength=len(reliability)) > 0
     share = np.where(compares, _SHARE_WITH_COMPARISONS, _SEPARATION_SHARE)
     pairs = 2 * np.maximum(items_seen(ratings), 1)
-    return pd.DataFrame(
-        {
-            "separation": judges["reliability"] * share / pairs,
-            "deviation": judges["reliability"] * (1 - share),
-            "offset": judges["severity"],
-        }
-    )
+    return {"separation": reliability * share / pairs, "deviation": reliability * (1 - share)}
 
 
 def _seeding_notices(posterior: Posterior) -> tuple[str, ...]:
@@ -129,7 +123,7 @@ def _seeding_notices(posterior: Posterior) -> tuple[str, ...]:
         return ()
     return (
         "The panels' scores differ by more than their judges' severity explains, as seeded heats "
-        "do, so the stronger panels are left stronger. If the draw was random, use --panels random.",
+        "do, so stronger panels are left stronger. If the draw was random, use --panels random.",
     )
 
 
