@@ -21,7 +21,7 @@ class OPLP(LowRankStrategy):
     def __call__(self, desk: Desk, rng: np.random.Generator) -> None:
         while desk.remaining:
             scores = desk.scores + lift(desk.scores)
-            row = draw(desk.open.any(axis=1), _means(scores), 1, rng)
+            row = draw(desk.open.sum(axis=1) > 0, _means(scores), 1, rng)
             judge = draw(desk.open[row], coherence(scores, self.rank, row), 1, rng)
             desk.ask(int(row[0]), int(judge[0]))
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from sdrank.arrays import Floats
+from sdrank.arrays import Floats, Names
 from sdrank.budget.completion import complete
 from sdrank.budget.completion.problem import check_size
 from sdrank.budget.positive import lift
@@ -84,7 +85,7 @@ def rank_by(ranker: Ranker, ratings: Ratings) -> Ranked:
         # Its own ranks also order the items that a bound holds at one score.
         ranking = ranker.solve(ratings)
         return Ranked(ranker.settings.sign * ranking.scores, ranking.ranks)
-    scores = _checked(ranker(ratings), len(ratings.items))
+    scores = _checked(ranker(ratings), ratings.items)
     if largest := np.abs(np.nan_to_num(scores)).max():
         scores = scores.round(DIGITS - int(np.log10(largest)))
     return Ranked(scores, competition_ranks(scores, ratings.category))
@@ -98,8 +99,11 @@ def check_ranker(ranker: Ranker, ratings: Ratings) -> None:
         make_instance(oriented(ratings, ranker.settings), ranker.settings)
 
 
-def _checked(returned: object, count: int) -> Floats:
+def _checked(returned: object, items: Names) -> Floats:
+    count = len(items)
     try:
+        if isinstance(returned, pd.Series) and returned.index.isin(items).any():
+            returned = returned.reindex(items)
         scores = np.array(returned, dtype=float)
         if scores.shape == (count,) and not np.isinf(scores).any():
             return scores
@@ -107,5 +111,5 @@ def _checked(returned: object, count: int) -> Floats:
         pass
     raise InputError(
         f"A ranker must return {counted(count, 'number')}, finite or NaN: "
-        "one for each of `ratings.items`, in that order."
+        "one for each of `ratings.items`, in that order or as a Series by item."
     )

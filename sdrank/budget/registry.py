@@ -3,6 +3,7 @@
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from sdrank.budget.baselines import Coherence, NoQueries, Uniform, UniformThenCoherence
 from sdrank.budget.bflp import BFLP
@@ -10,9 +11,11 @@ from sdrank.budget.cutoff import Cutoff
 from sdrank.budget.oplp import OPLP
 from sdrank.budget.protocols import Ranker, Strategy
 from sdrank.budget.rankers import ModelRanker, NuclearRanker, mean_ranker
-from sdrank.errors import require_known
+from sdrank.errors import InputError, require_known
 from sdrank.model import PRESETS, Model, ModelSource, load_model
 from sdrank.settings import Settings
+
+Given = TypeVar("Given")
 
 STRATEGIES: dict[str, Strategy] = {
     "cutoff": Cutoff(),
@@ -36,7 +39,7 @@ RANKERS: dict[str, Ranker] = {
 def find_strategy(strategy: str | Strategy) -> Strategy:
     """The strategy of that name, or the caller's own."""
     if callable(strategy):
-        return strategy
+        return _instance(strategy)
     require_known("strategy", strategy, STRATEGIES)
     return STRATEGIES[strategy]
 
@@ -47,9 +50,16 @@ def find_ranker(
     """A named ranker, an SD model under `settings`, the caller's own, or the strategy's if None."""
     chosen = getattr(strategy, "ranker", "mean") if ranker is None else ranker
     if callable(chosen):
-        return chosen
+        return _instance(chosen)
     if isinstance(chosen, str) and chosen in RANKERS:
         return RANKERS[chosen]
     if not (isinstance(chosen, Model | PathLike) or Path(str(chosen)).suffix == ".toml"):
         require_known("ranker", chosen, [*RANKERS, *PRESETS])
     return ModelRanker(replace(settings, model=load_model(chosen)))
+
+
+def _instance(given: Given) -> Given:
+    """A class is callable too, and would fail only once it is used."""
+    if isinstance(given, type):
+        raise InputError(f"{given.__name__} is a class. Pass {given.__name__}() instead.")
+    return given

@@ -117,9 +117,14 @@ def command(
 
 
 def _subjects(reads: list[Callable[[], Ratings]]) -> dict[str, Subject]:
+    from sdrank.generating.library import truth_path
+    from sdrank.output import check_target
     from sdrank.studies.comparison.cases import is_instance_name, with_truth_beside
 
-    files = click.get_current_context().params["files"]
+    given = click.get_current_context().params
+    files = given["files"]
+    if given["output"] not in (None, "-"):
+        check_target(given["output"], [truth_path(Path(f)) for f in files if Path(f).is_file()])
     return {
         file: file if is_instance_name(file) else with_truth_beside(read(), Path(file))
         for file, read in zip(files, reads, strict=True)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from sdrank.plots.style import (
     BLUE,
@@ -28,25 +27,27 @@ MEASURE_NAMES = {
 }
 # More points than this make a vector file slow to open.
 MOST_VECTOR_POINTS = 2_000
+DODGE = 0.07
 
 
 @house_style
 def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
     """A panel a file, from the columns file, measure, method, budget, mean, low and high."""
     methods = list(curves["method"].unique())
-    figure, panels = _panels(curves["file"].nunique(), 3, 4.2, 3.6, margin=2.0)
+    figure, panels = _panels(curves["file"].nunique(), 3, 4.8, 4.0, margin=2.0)
     lines = {}
     for axes, (file, rows) in zip(panels, curves.groupby("file", sort=False), strict=True):
+        # Each method is moved a little sideways, so that no interval hides another.
+        apart = DODGE * max(rows["budget"].max(), 1) / len(methods)
         for method, points in rows.groupby("method", sort=False):
-            style = methods.index(method) % len(PALETTE)
-            colour, budget = PALETTE[style], points["budget"]
-            (lines[label(method)],) = axes.plot(
-                budget, points["mean"], color=colour, marker=MARKERS[style]
-            )
-            axes.fill_between(budget, points["low"], points["high"], color=colour, alpha=0.1, lw=0)
+            place = methods.index(method)
+            colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
+            budget = points["budget"] + apart * (place - (len(methods) - 1) / 2)
+            (lines[label(method)],) = axes.plot(budget, points["mean"], color=colour, marker=marker)
+            axes.vlines(budget, points["low"], points["high"], color=colour, alpha=0.45, lw=0.9)
         measure = MEASURE_NAMES[rows["measure"].iloc[0]].format(top)
         axes.set(title=label(file), xlabel="budget (extra reviews)", ylabel=measure)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.set_xticks(rows["budget"].unique())
     figure.legend(lines.values(), lines.keys(), loc="outside right center")
     return figure
 

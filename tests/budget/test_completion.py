@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sdrank.budget.completion import complete, complete_with_cvxpy
+from sdrank.budget.completion import complete, complete_with_cvxpy, folding
 from sdrank.errors import InputError, LimitError
 from sdrank.generating.lowrank import gaussian_weights
 from sdrank.generating.masks import ordered_panels
@@ -61,6 +61,21 @@ def test_a_warm_start_reaches_the_same_optimum_sooner(shape):
     warm, cold = complete(scores, start=before), complete(scores)
     assert warm.objective == pytest.approx(cold.objective, rel=1e-4)
     assert warm.iterations < cold.iterations
+
+
+@pytest.mark.parametrize("shape", [(90, 6), (6, 90)])
+@pytest.mark.parametrize("penalty", [0, 20])
+def test_folding_rows_changes_no_result(monkeypatch, shape, penalty):
+    scores = linked_panels(shape)
+    scores[0, :] = scores[:, 0] = np.nan
+    whole = complete(scores, penalty=penalty, max_iterations=10)
+    monkeypatch.setattr(folding, "CELLS_WORTH_FOLDING", 0)
+    assert len(folding.Folding(ordered_panels((90, 6), 2), np.ones((90, 6))).mask) == 6
+    folded = complete(scores, penalty=penalty, max_iterations=10)
+    assert folded.matrix == pytest.approx(whole.matrix, abs=1e-4)
+    resumed = complete(scores, penalty=penalty, start=folded)
+    value = objective(resumed.matrix, scores, penalty, centred=False)
+    assert value == pytest.approx(complete(scores, penalty=penalty).objective, rel=1e-4)
 
 
 def test_disjoint_panels_are_filled_with_zeros_or_the_mean():

@@ -112,6 +112,14 @@ def test_the_ranker_changes_no_request_and_ties_equal_items(ranker):
     assert ranks["twin"] == ranks["P01"]
 
 
+def test_a_ranker_s_series_is_read_by_name():
+    def best_review(ratings):
+        return ratings.to_frame().groupby("item")["score"].max().sort_values()
+
+    table = spend(budget=0, ranker=best_review).table
+    assert table["item"].tolist() == best_review(START).index[::-1].tolist()
+
+
 def test_a_user_s_strategy_and_its_own_ranker():
     def first_cells(desk, rng):
         while desk.remaining:
@@ -147,6 +155,7 @@ def test_a_strategy_that_breaks_the_rules_is_stopped_before_it_asks(cells, messa
         ({"ranker": "nucular"}, "nuclear"),
         ({"ranker": "exponential"}, "scale"),
         ({"scale": (0, 1)}, "scale"),
+        ({"ranker": NuclearRanker}, "is a class"),
         ({"ask": 3}, "function"),
         ({"ask": lambda *pair: "good"}, "returned 'good'"),
         ({"ask": lambda *pair: np.inf}, "finite"),

@@ -46,6 +46,7 @@ def test_a_truth_beside_the_file_comes_before_its_means():
     ratings = sdrank.read_ratings("full.csv")
     truth = pd.DataFrame({"item": ratings.items, "truth": -ratings.means})
     truth.to_csv("full.truth.csv", index=False)
+    assert run("full.csv", "--output", "full.truth.csv").exit_code == 2
     assert (table("full.csv")["tau"] < 0).all()
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sdrank.arrays import Floats, Ints
 from sdrank.budget.completion.anderson import Anderson
+from sdrank.budget.completion.folding import Folding
 from sdrank.budget.completion.problem import Completion, WarmStart, known_cells
 from sdrank.errors import InputError
 
@@ -65,19 +66,23 @@ def complete(
         return Completion(known.values + known.centre, 0.0, 0.0, 0)
     # Transposing twice restores a matrix, so the same call turns it tall and back.
     axes = (0, 1) if known.mask.shape[0] >= known.mask.shape[1] else (1, 0)
-    cells = np.flatnonzero(known.mask.transpose(axes))
-    problem = _Problem(cells, known.values.transpose(axes).ravel()[cells] / unit, penalty / unit)
+    folding = Folding(known.mask.transpose(axes), known.values.transpose(axes))
+
+    def inward(matrix: Floats) -> Floats:
+        return folding.fold(matrix.transpose(axes)) / unit
+
+    def outward(matrix: Floats) -> Floats:
+        return folding.unfold(matrix).transpose(axes) * unit
+
+    cells = np.flatnonzero(folding.mask)
+    problem = _Problem(cells, inward(known.values).ravel()[cells], penalty / unit)
     point, step = (start and start.resume) or (known.values, FIRST_STEP * unit)
     bounds, (point, step), iterations = _iterate(
-        problem, WarmStart(point.transpose(axes) / unit, step / unit), tolerance, max_iterations
+        problem, WarmStart(inward(point), step / unit), tolerance, max_iterations
     )
-    return Completion(
-        bounds.matrix.transpose(axes) * unit + known.centre,
-        bounds.upper * unit,
-        bounds.gap,
-        iterations,
-        WarmStart(point.transpose(axes) * unit, step * unit),
-    )
+    resume = WarmStart(outward(point), step * unit)
+    matrix = outward(bounds.matrix) + known.centre
+    return Completion(matrix, bounds.upper * unit, bounds.gap, iterations, resume)
 
 
 def _iterate(

@@ -95,7 +95,7 @@ def _aligned(truth: "pd.Series[float]", ratings: Ratings, name: str) -> Floats:
     if truth.index.has_duplicates:
         twice = some(truth.index[truth.index.duplicated()])
         raise InputError(f"The truth of {name} lists {twice} twice. Keep one row an item.")
-    scores = truth.reindex(ratings.items).to_numpy(dtype=float)
+    scores = np.asarray(truth.reindex(ratings.items), dtype=np.float64)
     if (lacking := ~np.isfinite(scores) & (ratings.reviews > 0)).any():
         raise InputError(
             f"The truth of {name} has no score for {some(ratings.items[lacking])}. "

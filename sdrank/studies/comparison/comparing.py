@@ -173,7 +173,9 @@ def _notes(contest: _Contest, first: Deal, skipped: list[str]) -> list[str]:
         f"{counted(len(case.ratings), 'review')}, and {len(first.askable):,} can be asked for."
     )
     if case.truth is None:
-        note += f" With no truth, {len(first.held_out):,} are held out to test the rankings."
+        note += f" With no truth, the rankings are tested on {len(first.held_out):,} held out."
+        if first.held_out.load.max() < 2:
+            note += " That takes two from one judge, so here only the agreement may be known."
     if 0 < len(first.askable) <= contest.budgets[-1]:
         note += " The budget covers all that can be asked for, so only the rankers differ."
     if contest.masking != Masking() and not fully_rated(case.ratings):

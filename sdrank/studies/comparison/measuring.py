@@ -40,7 +40,7 @@ def concordance(merit: Floats, reviews: Ratings) -> float:
     pairs, net = 0, 0.0
     for apart in range(1, min(PARTNERS + 1, reviews.load.max())):
         said = np.sign(score[apart:] - score[:-apart]) * (judge[apart:] == judge[:-apart])
-        pairs += np.count_nonzero(said)
+        pairs += int(np.count_nonzero(said))
         net += said @ np.sign(place[:-apart] - place[apart:])
     return (1 + net / pairs) / 2 if pairs else np.nan
 
