@@ -34,11 +34,15 @@ def disputed_items(ledger: Ledger, most: int) -> pd.DataFrame:
 
 
 def disputed_reviews(ledger: Ledger, most: int) -> pd.DataFrame:
-    """The reviews that are farthest, once `adjusted`, from what the item's `others` say."""
+    """The reviews that are farthest, once `adjusted`, from what the item's `others` say.
+
+    Of two reviews neither is the odd one out, so an item needs three.
+    """
     ratings = ledger.ranking.ratings
     gap = ledger.adjusted - ledger.others
-    # A gap from one other review is less telling than the same gap from many.
-    telling = np.abs(gap) * np.sqrt(1 - 1 / ratings.reviews[ratings.item])
+    reviews = ratings.reviews[ratings.item]
+    # A gap from two other reviews is less telling than the same gap from many.
+    telling = np.abs(gap) * np.sqrt(1 - 1 / reviews) * (reviews > 2)
     rows = _largest(telling, most, ledger.ranking.step)
     return pd.DataFrame(
         {

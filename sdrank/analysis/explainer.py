@@ -31,10 +31,7 @@ _ROUNDING = _Cause("Rounding", "scores are rounded")
 _BOUND = _Cause("Keeping within the scale", "scores are kept within the scale")
 _COMPARISONS = _Cause("The judges' rankings and comparisons", "of the judges' direct comparisons")
 _UNFINISHED = _Cause("The solver stopping short", "the solver stopped short of the best scores")
-_COMPROMISE = _Cause(
-    "The model's compromise",
-    "of how the model weighs each review against the same judge's other reviews",
-)
+_COMPROMISE = _Cause("The model's compromise", "of the model's compromise among the judges")
 
 
 class Explainer:
@@ -48,6 +45,7 @@ class Explainer:
         self._ends = np.cumsum(ratings.reviews)
         self._wins = np.bincount(said.better, minlength=size)
         self._losses = np.bincount(said.worse, minlength=size)
+        self._severity = averages_by(ratings.item, ledger.severity[ratings.judge], size)
         self._causes, self._changes = _changes(ledger)
 
     def explain(self, item: object) -> Explanation:
@@ -134,19 +132,35 @@ class Explainer:
         crossed = np.flatnonzero(ahead != was_ahead)
         crossed = crossed[self._ledger.category[crossed] == self._ledger.category[place]]
         passed, passed_by = crossed[was_ahead[crossed]], crossed[ahead[crossed]]
-        cause = self._main_cause(place, passed if rose else passed_by, rose)
-        reason = cause.up if rose else cause.down or cause.up
-        sentences = [f"It {'rose' if rose else 'fell'} mainly because {reason}."]
+        sentences = [self._why(place, passed if rose else passed_by, rose)]
         for words, others in ("no longer", passed), ("now", passed_by):
             if len(others):
                 sentences.append(f"It is {words} behind {self._nearest(others, place)}.")
         return sentences
 
-    def _main_cause(self, place: int, rivals: Ints, rose: bool) -> _Cause:
-        """The step in which the item gained or lost most against those it changed places with."""
+    def _why(self, place: int, rivals: Ints, rose: bool) -> str:
+        """Why the item changed places with its rivals."""
         scored = rivals[self._ratings.reviews[rivals] > 0]
-        if not len(scored):
-            return _COMPARISONS
+        if len(scored) and not self._ledger.averages:
+            # No cause can be singled out, so give the figures that a reader would ask for.
+            moves, severities = (
+                [
+                    f"{value:+.{self._ledger.decimals}f}"
+                    for value in (own[place], own[scored].mean())
+                ]
+                for own in (self._changes[:, -1], self._severity)
+            )
+            return (
+                f"The model moved its score by {moves[0]}, against {moves[1]} for the items "
+                f"{'it overtook' if rose else 'that overtook it'}. Its judges' average severity "
+                f"is {severities[0]}, against {severities[1]} for theirs."
+            )
+        cause = self._main_cause(place, scored, rose) if len(scored) else _COMPARISONS
+        reason = cause.up if rose else cause.down or cause.up
+        return f"It {'rose' if rose else 'fell'} mainly because {reason}."
+
+    def _main_cause(self, place: int, scored: Ints, rose: bool) -> _Cause:
+        """The step in which the item gained or lost most against those others."""
         gain = self._ledger.direction * (self._changes[place] - self._changes[scored].mean(axis=0))
         step = int(np.argmax(gain if rose else -gain))
         if step < len(self._causes):

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 @click.option("--explain", metavar="ITEM", help="Show how one item came by its score.")
 @click.option("--judges", is_flag=True, help="Show each judge's severity and agreement.")
 @click.option("--movers", is_flag=True, help="Show each item's rank beside that by the mean.")
-@click.option("--disputes", is_flag=True, help="Show the reviews farthest from the others.")
+@click.option("--disputed-items", is_flag=True, help="Show the 20 items that split the judges.")
+@click.option("--disputed-reviews", is_flag=True, help="Show the 20 reviews that stand out most.")
 @click.option("--influence", is_flag=True, help="Show if the top K changes without each judge.")
 @click.option("--audit", is_flag=True, help="Show how each group of items fares.")
 @reading_options
@@ -48,7 +49,8 @@ def command(
 
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:
-        raise InputError(f"--{asked[0]} and --{asked[1]} each print a table. Give one at a time.")
+        both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
+        raise InputError(f"{both} each print a table. Give one at a time.")
     if save_model is not None:
         others = input_files()
         others.remove(save_model)
@@ -72,7 +74,8 @@ def _view(result: Result, name: str) -> pd.DataFrame:
     views: dict[str, Callable[[], pd.DataFrame]] = {
         "judges": lambda: result.judges,
         "movers": lambda: result.movers,
-        "disputes": lambda: result.disputed_reviews(20),
+        "disputed_items": lambda: result.disputed_items(20),
+        "disputed_reviews": lambda: result.disputed_reviews(20),
         "influence": result.influence,
         "audit": result.audit,
     }

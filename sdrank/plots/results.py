@@ -24,6 +24,7 @@ from sdrank.plots.style import (
 
 _WIDTH = 9.6
 _NAMED_ITEMS = 50
+_NAMED_JUDGES = 24
 _MOST_POINTS = 600
 _LEGEND: dict[str, Any] = {"loc": "outside upper left", "ncols": 3}
 
@@ -64,7 +65,8 @@ def _score_curve(rated: pd.DataFrame, cut: float | None) -> Figure:
     place = np.unique(np.linspace(1, len(rated), _MOST_POINTS).round().astype(int))
     shown = rated.iloc[place - 1]
     if "low" in rated:
-        axes.vlines(place, shown["low"], shown["high"], BLUE, lw=1.5, alpha=0.2, label="90% range")
+        band = shown["low"], shown["high"]
+        axes.fill_between(place, *band, step="mid", color=BLUE, alpha=0.2, lw=0, label="90% range")
     axes.plot(place, shown["score"], color=BLUE, label="Score")
     if cut:
         axes.axvline(cut, color=INK, ls="--", lw=1, label="Cut line")
@@ -109,13 +111,18 @@ def plot_judges(judges: pd.DataFrame) -> Figure:
     """
     scored = _rows_with(judges, "severity", "judge", "reviews")
     known = scored.dropna(subset="agreement")
-    figure, axes = new_figure(_WIDTH, 3.0)
-    if 2 * len(known) < len(scored) or len(known) > _MOST_POINTS:
-        axes.hist(scored["severity"], bins=min(40, max(5, len(scored) // 3)), color=BLUE, alpha=0.7)
+    if len(scored) / 2 <= len(known) <= _MOST_POINTS:
+        figure, axes = new_figure(_WIDTH, 3.0)
+        _judges_as_points(axes, known)
+    elif len(scored) <= _NAMED_JUDGES:
+        scored = scored.sort_values("severity", ascending=False, kind="stable")
+        figure, axes = _named_rows(scored["judge"])
+        axes.barh(range(1, len(scored) + 1), scored["severity"], 0.6, color=BLUE, alpha=0.6)
+    else:
+        figure, axes = new_figure(_WIDTH, 2.6)
+        axes.hist(scored["severity"], bins=min(40, len(scored) // 3), color=BLUE, alpha=0.6)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_ylabel("Judges")
-    else:
-        _judges_as_points(axes, known)
     axes.axvline(0, color=GREY, lw=1)
     axes.set_xlabel("Severity in points: generous to the left, harsh to the right")
     return figure
@@ -123,7 +130,7 @@ def plot_judges(judges: pd.DataFrame) -> Figure:
 
 def _judges_as_points(axes: Axes, judges: pd.DataFrame) -> None:
     severity, agreement = judges["severity"], judges["agreement"]
-    doubted = judges["kind"] != "follows" if "kind" in judges else agreement < 0
+    doubted = judges.get("kind", pd.Series("follows", judges.index)) != "follows"
     axes.scatter(
         severity,
         agreement,

@@ -12,11 +12,12 @@ from sdrank.analysis.influence import affordable_solves
 from sdrank.plots import results as plots
 from sdrank.reporting.cards import Card, make_card
 from sdrank.reporting.figures import inline
-from sdrank.reporting.standings import CLOSE, nearest_the_decision, rated_items, standings
+from sdrank.reporting.standings import nearest_the_decision, rated_items, standings
 from sdrank.result import Result
 
 MOST_ITEMS = 2_500
 MOST_JUDGES = 300
+MOST_CATEGORIES = 300
 MOST_REVIEWS = 20_000
 """Reviews on all the cards together."""
 PRINTED_ITEMS = 100, 600
@@ -33,8 +34,8 @@ class Contents:
         self.result, self.ratings = result, result.ranking.ratings
         self.settings, self.top = result.ranking.settings, result.ranking.settings.top
         self.items = rated_items(result)
-        self.standings = standings(self.items, self.top)
-        self.contested = any(standing.contested for standing in self.standings)
+        self.standings = standings(self.items, self.top, MOST_CATEGORIES)
+        self.contested = self.top is not None and self.items["place"].max() > self.top
         self.unrated = self.ratings.items[~self.ratings.rated].tolist()
         self._solves = affordable_solves(result.ranking, _EFFORT) if solves is None else solves
 
@@ -139,10 +140,6 @@ class Contents:
     @cached_property
     def audit(self) -> pd.DataFrame | None:
         return None if self.ratings.item_group is None else self.result.audit()
-
-    @cached_property
-    def close_count(self) -> int:
-        return int(self.items["verdict"].isin(CLOSE).sum())
 
     def ranking_plot(self) -> Markup:
         return inline(plots.plot_ranking(self.items, self.top), "ranking")

@@ -107,7 +107,7 @@ def percent(share: float) -> str:
     """A share, which is never rounded to none or to all."""
     if math.isnan(share):
         return _NO_VALUE
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def chance(share: float) -> str:

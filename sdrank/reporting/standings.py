@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pandas as pd
 from sdrank.analysis.fairness import shares_of_top
 from sdrank.analysis.items import best_first
 from sdrank.analysis.uncertainty import intervals
+from sdrank.arrays import Names
 from sdrank.errors import counted
 from sdrank.result import Result
 
@@ -46,6 +49,7 @@ def rated_items(result: Result) -> pd.DataFrame:
     items["won"] = shares_of_top(items["rank"], items["category"], top or 0)
     items["won_by_mean"] = shares_of_top(items["mean_rank"], items["category"], top or 0)
     items["verdict"] = "" if top is None else _verdicts(items, top)
+    items["close"] = items["verdict"].isin(CLOSE)
     return items
 
 
@@ -85,6 +89,14 @@ class Standing:
     def having(self, *verdicts: str) -> pd.DataFrame:
         return self.items[self.items["verdict"].isin(verdicts)]
 
+    def names(self, verdict: str) -> list[str]:
+        names, verdicts = self._columns
+        return names[verdicts == verdict].tolist()
+
+    @cached_property
+    def _columns(self) -> tuple[Names, Names]:
+        return self.items["item"].to_numpy(), self.items["verdict"].to_numpy()
+
     @property
     def contested(self) -> bool:
         """Whether there are more items than places."""
@@ -102,8 +114,6 @@ class Standing:
         if not self.contested:
             return f"There is a place for every item: {counted(self.top, 'place')} in all."
         clear, close = len(self.having(Verdict.IN)), len(self.having(*CLOSE))
-        if self.items["p_top"].isna().all():
-            return f"The top {self.top:,} follows. How sure it is cannot be measured here."
         if not close:
             return "The winner is clear." if self.top == 1 else f"The top {self.top:,} is clear."
         rivals = f"{counted(close, 'item')} {'is' if close == 1 else 'are'}"
@@ -112,7 +122,7 @@ class Standing:
         if self.top == 1:
             return f"First place is not clear: {rivals} too close to call."
         if not clear:
-            return f"None of the {self.top:,} places is clear: {rivals} too close to call."
+            return f"No place in the top {self.top:,} is clear: {rivals} too close to call."
         left = self.top - clear
         return (
             f"{clear:,} of the {self.top:,} places {'is' if clear == 1 else 'are'} clear. "
@@ -128,9 +138,11 @@ class Standing:
         return f"{first['item'].iloc[0]} ranks first of {len(self.items):,}{doubt}."
 
 
-def standings(items: pd.DataFrame, top: int | None) -> list[Standing]:
-    """A standing for each category."""
-    return [Standing(str(name), rows, top) for name, rows in items.groupby("category")]
+def standings(items: pd.DataFrame, top: int | None, most: int) -> list[Standing]:
+    """A standing for each of the first so many categories."""
+    return [
+        Standing(str(name), rows, top) for name, rows in islice(items.groupby("category"), most)
+    ]
 
 
 def nearest_the_decision(items: pd.DataFrame, top: int | None, most: int) -> pd.Index[int]:
