@@ -16,6 +16,7 @@ from sdrank.reading.second_files import with_second_files
 __all__ = ["Source", "check_scores", "read_ratings"]
 
 Source = Ratings | TableSource
+_OF_A_TABLE = ("score", "confidence", "layout", "ignore", "sheet", "missing")
 
 
 def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
@@ -41,6 +42,8 @@ def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
     """
     options = checked(keywords)
     if isinstance(source, Ratings):
+        if unusable := [name for name in _OF_A_TABLE if getattr(options, name)]:
+            raise InputError(f"These ratings are read already. Leave out {some(unusable)}.")
         return with_second_files(source, options)
     ratings, are_ranks, left_out = read_source(source, options)
     if are_ranks:

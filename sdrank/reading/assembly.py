@@ -39,6 +39,7 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
         judge,
         score,
         np.ones(len(rows)) if confidence is None else confidence[rows],
+        conflicts=_conflicts(reviews, items.names, judges.names, options.exact_names),
         source=reviews.source,
         summary=reviews.layout,
         notices=tuple(notices),
@@ -47,6 +48,17 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
     )
     known = {id(reviews.item): items, id(reviews.judge): judges}
     return with_traits(ratings, reviews.traits, options, known)
+
+
+def _conflicts(
+    reviews: Reviews, items: Names, judges: Names, exact: bool
+) -> frozenset[tuple[str, str]]:
+    pairs = [pair for pair in reviews.conflicts if all(pair)]
+    if not pairs:
+        return frozenset()
+    item = items[positions(items, [item for item, _ in pairs], exact)]
+    judge = judges[positions(judges, [judge for _, judge in pairs], exact)]
+    return frozenset(zip(item, judge, strict=True))
 
 
 def _sorted(cells: Ints, rows: Ints) -> tuple[Ints, Ints]:

@@ -38,7 +38,7 @@ def _cells(values: "pd.Series[Any] | pd.Index[Any]") -> Any:
     if isinstance(dtype, np.dtype):
         return values.values if dtype.kind in "fiuO" else values.array
     if isinstance(dtype, pd.StringDtype) and dtype.storage.startswith("pyarrow"):
-        cells = values.array.__arrow_array__()  # type: ignore[attr-defined]
+        cells = values.array.__arrow_array__()
         return cells if len(cells) else np.empty(0, dtype=object)
     if dtype.kind == "f":
         return values.to_numpy(dtype=float, na_value=np.nan)

@@ -1,5 +1,6 @@
 """Find the headings of a sheet that may have titles above them, or two rows of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -18,7 +19,11 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
     width = sum(any(cells) for cells in zip(*rows, strict=True))
     first_data = next((at for at, row in enumerate(rows) if _is_data(row, width)), len(rows) - 1)
     top = max(range(first_data + 1), key=lambda at: _fitness(rows[at], width))
-    if top + 1 < first_data and _stacked(rows[top], rows[top + 1]):
+    if (
+        top + 1 < first_data
+        and _has_scores(rows[first_data])
+        and _stacked(rows[top], rows[top + 1])
+    ):
         return top + 1, _combined(rows[top], rows[top + 1])
     if top + 1 == first_data and _numbered_below(rows[top], rows[top + 1]):
         return top + 1, _combined(rows[top], rows[top + 1])
@@ -62,7 +67,17 @@ def _stacked(upper: Row, lower: Row) -> bool:
         return False
     first = next(at for at, cell in enumerate(upper) if cell)
     shares_corner = lower[first] in ("", upper[first]) and not any(lower[:first])
-    return _repeats(lower) or (shares_corner and list(upper) != list(lower))
+    # The upper row must say something different of the headings that the lower repeats.
+    counts = Counter(_filled(lower))
+    over = {above for above, below in zip(_spread(upper), lower, strict=True) if counts[below] > 1}
+    is_merged = _repeats(upper) or not all(upper[first : len(lower) - 1])
+    return (is_merged and len(over) > 1) or (shares_corner and list(upper) != list(lower))
+
+
+def _spread(row: Row) -> list[str]:
+    """The row with each merged cell's text in all the columns that it spans."""
+    spread = accumulate(row, lambda left, cell: cell or left)
+    return list(spread)
 
 
 def _numbered_below(upper: Row, lower: Row) -> bool:
@@ -75,9 +90,8 @@ def _numbered_below(upper: Row, lower: Row) -> bool:
 def _combined(upper: Row, lower: Row) -> list[str]:
     if not _repeats(lower):
         return [below or above for above, below in zip(upper, lower, strict=True)]
-    spread = accumulate(upper, lambda left, cell: cell or left)
-    counts = {cell: lower.count(cell) for cell in set(lower)}
+    counts = Counter(lower)
     return [
         f"{over}{LEVELS}{below}" if below and over and counts[below] > 1 else below or above
-        for over, above, below in zip(spread, upper, lower, strict=True)
+        for over, above, below in zip(_spread(upper), upper, lower, strict=True)
     ]

@@ -149,6 +149,12 @@ def _side(
     across = [c.heading for c in table.columns if c is not side and c.numeric_share >= 0.5]
     across = [text for text in across if not (is_summary(text) or is_detail(text))]
     _require_headings(table, side, across)
+    if side.heading and not (side.is_index or found or is_detail(side.heading)):
+        # Ids rise or are long; anything else may be the first judge's scores.
+        ids = side.numbers[np.isfinite(side.numbers)]
+        like_ids = not (ids % 1).any() and ((np.diff(ids) == 1).all() or (ids > 100).all())
+        if side.numeric_share == 1 and (names_a_judge(side.heading) or not like_ids):
+            raise no_column(table, Role.ITEM)
     return side, _rows_are_items(table, side, across)
 
 

@@ -10,7 +10,7 @@ from sdrank.reading.columns import first_headed, no_column, score_column, traits
 from sdrank.reading.headings import Role, meaning, mentions_summary, words
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, joined, spot_of
-from sdrank.reading.scores import numbers_in
+from sdrank.reading.scores import numbers_in, recusals
 from sdrank.reading.table import Column, Labels, Table
 
 _SUBTOTALS = {"total", "subtotal", "average", "avg", "mean", "median", "sum", "grand total"}
@@ -42,6 +42,7 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
     marks = each[0] if len(each) == 1 else np.hstack(each)
     items, judges = (_names(table, column, marks, notices) for column in (item, judge))
     traits = traits_of(table, options, items, judges)
+    conflicts = [(items[row], judges[row]) for column in scores for row in recusals(column)]
     if items.has_blanks or judges.has_blanks:
         items, judges = _without_blanks(items), _without_blanks(judges)
     weights = [weight for _, weight in options.score] or [1.0]
@@ -65,6 +66,7 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
         traits,
         unused(table, [column for _, column in roles]) + left_out,
         notices,
+        conflicts,
     )
 
 
@@ -111,10 +113,15 @@ def _stray_rows(table: Table, item: Column, judge: Column, scores: list[Column])
         if table.typed:
             lone = (no_item | no_judge) & unscored
             strays |= footnotes(table, no_item & no_judge, lone)
-            strays |= lone & table.columns[0].labels.where(lambda text: text.startswith("#"))
+            strays |= lone & table.columns[0].labels.where(is_decoration)
             totals = table.columns[0].labels.where(_SUBTOTALS.__contains__)
             strays |= no_item & no_judge & totals
     return strays
+
+
+def is_decoration(text: str) -> bool:
+    """Whether the text is a comment or a rule, such as '# end' or '-----'."""
+    return bool(re.fullmatch(r"# .*|[-=_*`~#]+", text))
 
 
 def footnotes(table: Table, blank: Mask, unscored: Mask) -> Mask:

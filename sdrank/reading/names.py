@@ -1,6 +1,5 @@
 """One name for each item and judge, however it was typed."""
 
-import unicodedata
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -29,11 +28,6 @@ class Roster(NamedTuple):
         ]
 
 
-def name_key(name: str) -> str:
-    """What is left of a name without its case, spacing and way of encoding accents."""
-    return folded(unicodedata.normalize("NFC", name))
-
-
 def roster(labels: Labels, exact: bool) -> Roster:
     """Number the names in sorted order. Of several spellings, the commonest stands for all."""
     texts, codes = labels.texts, labels.codes
@@ -57,12 +51,12 @@ def _may_clash(texts: list[str]) -> bool:
         spaced = " " in together or "\t" in together or "\n" in together or "\r" in together
         if not spaced and (together == together.upper() or together == together.lower()):
             return False
-    return len(set(name_key(together).split("\0"))) < count or together.count("\0") >= count
+    return len(set(folded(together).split("\0"))) < count or together.count("\0") >= count
 
 
 def _respelt(labels: Labels) -> tuple[list[str], list[list[str]]]:
     uses: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
-    keys = list(map(name_key, labels.texts))
+    keys = list(map(folded, labels.texts))
     counts = np.bincount(labels.codes, minlength=len(keys)).tolist()
     for key, text, count in zip(keys, labels.texts, counts, strict=True):
         uses[key][text] += count
@@ -79,6 +73,6 @@ def positions(names: Names, texts: list[str], exact: bool) -> Ints:
     known = {name: at for at, name in enumerate(names.tolist())}
     found = [known.get(text, -1) for text in texts]
     if not exact and -1 in found:
-        loose = {name_key(name): at for name, at in known.items()}
-        found = [known.get(text, loose.get(name_key(text), -1)) for text in texts]
+        loose = {folded(name): at for name, at in known.items()}
+        found = [known.get(text, loose.get(folded(text), -1)) for text in texts]
     return np.array(found, dtype=np.int64)

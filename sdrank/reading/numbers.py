@@ -7,16 +7,18 @@ from functools import lru_cache
 UNREADABLE = math.inf
 """Stands for a cell that is neither a number nor a gap. A gap is NaN."""
 
-_GAPS = """-,--,---,–,—,−,.,/,?,n/a,n.a.,n.a,na,<na>,#n/a,nan,null,none,missing,absent,abs,abstain,
-abstained,coi,conflict,conflict of interest,recused,recusal,tbd,pending,no score,not scored,
-not rated,not applicable,no show,withdrawn"""
-GAPS = frozenset(["", *map(str.strip, _GAPS.split(","))])
+CONFLICTS = frozenset(
+    ["coi", "conflict", "conflict of interest", "recused", "recusal", "abstain", "abstained"]
+)
+_GAPS = """-,--,---,–,—,−,.,/,?,n/a,n.a.,n.a,na,<na>,#n/a,nan,null,none,missing,absent,abs,tbd,
+pending,no score,not scored,not rated,not applicable,no show,withdrawn"""
+GAPS = CONFLICTS | {"", *map(str.strip, _GAPS.split(","))}
 
 _NUMBER = r"[+-]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"
 _WORD = r"[^\W\d]"
 _SCORE = re.compile(
     rf"'?(?P<number>{_NUMBER})\s*"
-    r"(?:%|pts?\.?|points?|stars?|marks?"
+    r"(?:%|pts?\.?|points?|stars?|marks?|st|nd|rd|th"
     r"|(?:/|out of)\s*(?P<most>\d+)"
     rf"|[:=)(–—-]\s*{_WORD}.*|(?<=\.) {_WORD}.*)?",
     re.IGNORECASE | re.DOTALL,

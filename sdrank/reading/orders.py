@@ -10,11 +10,11 @@ from sdrank.limits import PAIR_TERMS
 from sdrank.ratings import Comparisons, Ratings
 from sdrank.reading.columns import first_headed, names_column, unused
 from sdrank.reading.headings import Role, words
-from sdrank.reading.names import name_key, roster
+from sdrank.reading.names import roster
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, spot_of
 from sdrank.reading.scores import numbers_in
-from sdrank.reading.table import Column, Labels, NoScoresError, Table
+from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 _CHOICE = re.compile(
@@ -159,9 +159,9 @@ def _leads(table: Table, sides: tuple[Column, Column], winner: Column, rows: Int
     for row in rows.tolist():
         verdicts = dict.fromkeys(_TIES, 0)
         for side, lead in zip(sides, (1, -1), strict=True):
-            verdicts[name_key(side.heading)] = verdicts[words(side.heading).split()[-1]] = lead
-        verdicts |= {name_key(sides[0].labels[row]): 1, name_key(sides[1].labels[row]): -1}
-        verdict = name_key(winner.labels[row])
+            verdicts[folded(side.heading)] = verdicts[words(side.heading).split()[-1]] = lead
+        verdicts |= {folded(sides[0].labels[row]): 1, folded(sides[1].labels[row]): -1}
+        verdict = folded(winner.labels[row])
         if verdict not in verdicts:
             problem = f"{winner.labels[row]!r} is neither of the two items, nor 'tie'. Correct it."
             table.refuse(row, winner, problem)

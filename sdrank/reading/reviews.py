@@ -81,6 +81,7 @@ class Reviews:
     traits: list[Trait] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    conflicts: list[tuple[str, str]] = field(default_factory=list)
 
 
 def joined(parts: Sequence[Reviews]) -> Reviews:
@@ -106,6 +107,7 @@ def joined(parts: Sequence[Reviews]) -> Reviews:
         ),
         layout=" and ".join(dict.fromkeys(part.layout for part in parts)),
         confidence=np.concatenate(weights),
+        conflicts=[pair for part in parts for pair in part.conflicts],
         traits=[trait for part in parts for trait in part.traits],
         left_out=list(dict.fromkeys(name for part in parts for name in part.left_out)),
         notices=list(dict.fromkeys(notice for part in parts for notice in part.notices)),

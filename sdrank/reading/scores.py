@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from sdrank.arrays import Floats
-from sdrank.reading.numbers import decimal_mark, denominator, digits, doubtful_mark
+from sdrank.reading.numbers import CONFLICTS, decimal_mark, denominator, digits, doubtful_mark
 from sdrank.reading.table import Column, Table
 
 _NOT_A_SCORE = "is not a score. Correct it, or add --missing {text!r} if it means 'no score'."
@@ -35,6 +35,13 @@ def numbers_in(
                 grouped = column.labels.where(lambda text, mark=mark: doubtful_mark(text) == mark)  # type: ignore[misc]
                 numbers[grouped, at] = np.round(numbers[grouped, at] * 1000)
     return numbers
+
+
+def recusals(column: Column) -> list[int]:
+    """The rows where the judge declared a conflict of interest in place of a score."""
+    if column.plain_numbers is not None:
+        return []
+    return np.flatnonzero(column.labels.where(lambda text: text.casefold() in CONFLICTS)).tolist()
 
 
 def _decimal(table: Table, columns: Sequence[Column], texts: set[str], mark: str) -> str:

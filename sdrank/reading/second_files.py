@@ -28,7 +28,7 @@ def with_second_files(ratings: Ratings, options: Options) -> Ratings:
     for source in options.groups:
         for table in open_tables(source, options.encoding, ()):
             ratings = _with_groups(ratings, table, options)
-    for field in ("item_group", "judge_group", "category") if options.groups else ():
+    for field in ("item_group", "judge_group", "category"):
         if getattr(options, field) is not None and getattr(ratings, field) is None:
             raise InputError(
                 f"Neither {ratings.source} nor the --groups file has the column "
@@ -114,7 +114,7 @@ def _naming(table: Table, role: Role, names: Names, options: Options) -> Column 
     rest = [c for c in table.columns if not c.numeric_share >= 0.5]
     rest = [c for c in rest if c is not other or doubt(c) >= WEAK]
     best = max(rest, key=matches, default=None)
-    return best if best and 2 * matches(best) >= max(best.distinct, 1) else None
+    return best if best and 2 * matches(best) >= max(min(best.distinct, len(names)), 1) else None
 
 
 def _with_groups(ratings: Ratings, table: Table, options: Options) -> Ratings:
@@ -125,7 +125,9 @@ def _with_groups(ratings: Ratings, table: Table, options: Options) -> Ratings:
             f"{table.name} names no item or judge of {ratings.source}. It needs the columns item "
             "and group, or judge and group, with the same names as the scores."
         )
-    traits = traits_of(table, options, item and item.labels, judge and judge.labels)
+    traits = traits_of(
+        table, options, item.labels if item else None, judge.labels if judge else None
+    )
     rest = [c for c in table.columns if c not in (item, judge, *(t.column for t in traits))]
     rest = [column for column in rest if column.heading]
     groups = [column for column in rest if words(column.heading) == "group"]

@@ -46,7 +46,7 @@ def _content(source: str | os.PathLike[str], name: str) -> bytes:
     try:
         if source == "-":
             return _read_all(sys.stdin.buffer)
-        path = _resolved(Path(source).expanduser())
+        path = _resolved(Path(source))
         size = path.stat().st_size
         FILE_BYTES.check(size, _TOO_LARGE)
         with path.open("rb") as stream:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from sdrank.arrays import Floats, Ints, Mask
 from sdrank.errors import InputError, some
 from sdrank.reading.numbers import is_number, read_number, read_numbers
 
-_EDGES = re.compile(r"^[\s\u200b\u200e\u200f\ufeff]+|(?<![\s\u200b])[\s\u200b\u200e\u200f]+$")
+_INVISIBLE = " \u00a0\u200b\u200e\u200f\ufeff"
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "-"]
 
 
@@ -30,7 +30,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         return "" if value != value else repr(float(value)).removesuffix(".0")
     text = "" if value is None else str(value).strip()
-    return text if text.isascii() else _EDGES.sub("", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text.strip(_INVISIBLE))
 
 
 def folded(text: str) -> str:
@@ -105,7 +105,7 @@ class Column:
             codes, values = _factorize(self.cells)
         try:
             together = "".join(values)
-            clean = together.isprintable() and " " not in together
+            clean = together.isascii() and together.isprintable() and " " not in together
         except TypeError:
             clean = False
         return Labels(codes, values if clean else list(map(cell_text, values)))

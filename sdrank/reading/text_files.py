@@ -85,7 +85,11 @@ def _separator(head: str) -> str:
         known = sum(count for cell, count in cells.items() if is_number(cell) or meaning(cell).role)
         return known, max(Counter(map(len, rows)).values(), default=0)
 
-    present = [separator for separator in _SEPARATORS if separator in head] or [" "]
+    present = [separator for separator in _SEPARATORS if separator in head]
+    if not present:
+        # Spaces separate only known headings: a list of names has them too.
+        roles = [meaning(word).role for word in head.lstrip().partition("\n")[0].split()[:50]]
+        return " " if len(roles) > 2 and roles[0] and (all(roles) or len(roles) > 3) else ","
     return present[0] if len(present) == 1 else max(present, key=merit)
 
 

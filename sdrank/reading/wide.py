@@ -11,11 +11,11 @@ from sdrank.errors import InputError, some
 from sdrank.reading.columns import traits_of, unused
 from sdrank.reading.header import LEVELS
 from sdrank.reading.headings import bracketed, is_criterion, is_summary, names_a_judge
-from sdrank.reading.long import footnotes
+from sdrank.reading.long import footnotes, is_decoration
 from sdrank.reading.margins import margins_by_label, margins_by_value, out_of_range
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, spot_of
-from sdrank.reading.scores import numbers_in
+from sdrank.reading.scores import numbers_in, recusals
 from sdrank.reading.split_headings import Split, short_names, split_headings
 from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
 
@@ -42,6 +42,12 @@ def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options)
     down = Labels(side.labels.codes[row], side.labels.texts)
     along = Labels(place, across)
     used = [column for spot in spots for column in spot]
+    recused = [
+        (side.labels[row], name)
+        for name, spot in zip(across, spots, strict=True)
+        for column in spot
+        for row in recusals(column)
+    ]
     kinds = ("items", "judges") if items_in_rows else ("judges", "items")
     layout = f"a wide sheet with {kinds[0]} in rows and {kinds[1]} in columns"
     notices = []
@@ -63,6 +69,7 @@ def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options)
         traits=traits,
         left_out=unused(table, {*described, *used}) + dropped,
         notices=notices,
+        conflicts=recused if items_in_rows else [(item, judge) for judge, item in recused],
     )
 
 
@@ -91,7 +98,7 @@ def _rows(
     if not body:
         raise _no_scores(table)
     cells = _stacked(body)
-    unscored = np.isnan(cells).all(axis=1)
+    unscored = np.asarray(np.isnan(cells).all(axis=1))
     unwanted = {folded(name) for name in options.ignore}
     out = margins_by_label(names.texts, not items_in_rows)[names.codes] & ~names.blank
     if items_in_rows and out.any():
@@ -100,7 +107,7 @@ def _rows(
     if unwanted or side.heading in names.texts:
         out |= names.where(lambda name: folded(name) in unwanted or name == side.heading != "")
     out |= footnotes(table, names.blank, unscored) | (names.blank & unscored)
-    out |= unscored & names.where(lambda name: name.startswith("# "))
+    out |= unscored & names.where(is_decoration)
     for column in others[: table.columns.index(side)] if names.blank.any() else ():
         out |= names.blank & column.labels.where(is_summary)
     rows = np.flatnonzero(~out)
@@ -112,7 +119,7 @@ def _rows(
     if (names.blank & ~out).any():
         row = int((names.blank & ~out).argmax())
         table.refuse(row, side, "this row has scores and no name. Fill the name in, or delete it.")
-    shown = np.flatnonzero(out & ~(names.blank & unscored))
+    shown = np.flatnonzero(out & ~(names.blank & unscored)).tolist()
     return ~out, [f"{table.unit} {table.lines[row]} {names[row][:40]!r}" for row in shown]
 
 
@@ -161,7 +168,7 @@ def _may_hold_scores(column: Column, side: Column) -> bool:
     if column.numeric_share <= 0.2 and not names_a_judge(column.heading):
         return False
     if column.position < side.position and not names_a_judge(column.heading):
-        counts = np.diff(column.numbers) == 1
+        counts = column.numbers[1:] == column.numbers[:-1] + 1
         if not column.heading or (len(counts) > 1 and counts.all()):
             return False
     return bool(column.heading) or column.numeric_share > 0

@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from sdrank.errors import InputError, require_known
 from sdrank.limits import DENSE_CELLS
@@ -22,7 +28,7 @@ def read_workbook(data: bytes, source: str, wanted: Sequence[str]) -> list[Table
         if data.startswith(b"PK"):
             _check_size(data, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = {name: _cells(book.get_sheet_by_name(name)) for name in _chosen(book, wanted)}
+        grids = {name: _cells(book, name) for name in _chosen(book, wanted)}
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
         raise InputError(
             f"{source} cannot be opened as a workbook ({error}). "
@@ -52,10 +58,18 @@ def _chosen(book: CalamineWorkbook, wanted: Sequence[str]) -> list[str]:
     return chosen
 
 
-def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
     """The rows, with the value of a merged cell in each row that it spans."""
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows: list[list[Any]] = [
+        [cell.value if isinstance(cell, CellError) else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    ]
+    for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row):
                 row[left] = rows[top][left]
