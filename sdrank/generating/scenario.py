@@ -6,9 +6,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from numbers import Integral
 
-from sdrank.errors import InputError, require_known
+from sdrank.errors import InputError, require_known, require_whole
 from sdrank.generating.distributions import DISTRIBUTIONS
 from sdrank.limits import REVIEWS, Limit
 
@@ -84,7 +83,7 @@ class Scenario:
 
     def _check_sizes(self) -> None:
         for name in ("items", "judges", "load"):
-            _require_count(name, getattr(self, name))
+            require_whole(name, getattr(self, name), least=1)
         if self.load > self.items:
             raise InputError(f"A judge cannot score {self.load} of {self.items} items: lower load.")
         REVIEWS.check(self.judges * self.load, "Use fewer judges or a lower load.")
@@ -135,7 +134,7 @@ class LowRank:
     def __post_init__(self) -> None:
         _require_range("synthetic model", self.model, least=1, most=2)
         for name in ("items", "judges", "rank", "panels"):
-            _require_count(name, getattr(self, name))
+            require_whole(name, getattr(self, name), least=1)
         _require_range("noise", self.noise, least=0)
         _require_step(self.step)
         REVIEWS.check(self.items * self.judges, "Use fewer items or judges.")
@@ -154,11 +153,6 @@ def _require_range(name: str, value: float, least: float = -1e9, most: float = 1
 def _require_step(step: float) -> None:
     if step != 0:
         _require_range("step", step, least=1e-9)
-
-
-def _require_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
 def _checked_names(field: str, attributes: tuple[Shares, ...]) -> list[str]:

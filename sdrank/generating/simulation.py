@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from sdrank.arrays import Floats, Ints, Mask, Names
-from sdrank.errors import InputError, require_known
+from sdrank.errors import require_known, require_whole
 from sdrank.generating import designs, linking, lowrank
 from sdrank.generating.distributions import DISTRIBUTIONS
 from sdrank.generating.masks import ordered_panels
@@ -71,8 +71,7 @@ def load_scenario(scenario: str | Scenario | LowRank, /, **changes: Any) -> Scen
 
 def random_source(seed: int) -> Generator:
     """The generator for a seed that a user gave."""
-    if seed < 0:
-        raise InputError(f"The seed is {seed}. Give a whole number from 0 up.")
+    require_whole("The seed", seed, least=0)
     return np.random.default_rng(seed)
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sdrank.errors import InputError, require_known
+from sdrank.errors import InputError, require_known, require_whole
 from sdrank.output import write_table
-from sdrank.settings import require_whole
 from sdrank.studies.folders import make_folder
 
 PAPERS = ("goel", "phule")
@@ -44,8 +43,7 @@ def reproduce(
         else:
             from sdrank.studies.phule import reproduce_phule
 
-            data = None if mit is None else Path(mit)
-            claims = reproduce_phule(inside, quick=quick, mit=data, workers=workers, seed=seed)
+            claims = reproduce_phule(inside, quick=quick, mit=mit, workers=workers, seed=seed)
         write_table(claims, inside / "claims.csv")
         tables.append(claims.assign(source=name)[["source", *claims.columns]])
     return pd.concat(tables, ignore_index=True)

@@ -11,13 +11,13 @@ from inspect import signature
 from itertools import product
 from typing import Any
 
-from sdrank.errors import InputError, require_known, some
+from sdrank.errors import InputError, require_known, require_whole, some
 from sdrank.generating.scenario import LowRank, Scenario, combinations
 from sdrank.generating.simulation import load_scenario
 from sdrank.limits import Limit
 from sdrank.model import Model, ModelSource, load_model
 from sdrank.model.model import as_names
-from sdrank.settings import Settings, require_whole
+from sdrank.settings import Settings
 from sdrank.solvers.catalogue import find_solver
 
 MEAN = "mean"
