@@ -89,7 +89,7 @@ def errors(full: Floats, table: Floats, methods: list[str]) -> list[float]:
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--trials", default=40, show_default=True, help="Masks of each table.")
+@click.option("--trials", default=30, show_default=True, help="Masks of each table.")
 @click.option("--judges", default=20, show_default=True, help="The most judges drawn for a mask.")
 @click.option("--design", "designs", multiple=True, type=click.Choice(list(DESIGNS)))
 @click.option("--method", "chosen", multiple=True, type=click.Choice(list(METHODS)))

@@ -51,12 +51,13 @@ def effect_coverage(trials: int) -> None:
                 for seed in range(trials)
             ]
             found = [each for r in drawn if (each := calibrate(r, OWN_GROUP).favouritism)]
+            held = [each.low <= effect <= each.high for each in found]
             rows.append(
                 {
                     "f": load,
                     "true effect": effect,
                     "mean estimate": f"{np.mean([each.estimate for each in found]):.2f}",
-                    "covered": f"{np.mean([each.low <= effect <= each.high for each in found]):.1%}",
+                    "covered": f"{np.mean(held):.1%}",
                 }
             )
     show("The 90% interval of the own-group effect, without clipping", rows)

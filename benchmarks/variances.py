@@ -45,11 +45,13 @@ def main(data: Path) -> None:
     rows = []
     for name, ratings in tables.items():
         slow, quick = (fastest(partial(fit, ratings)) for fit in (theirs, ours))
+        found = np.array(ours(ratings))
+        gap = np.abs(found - theirs(ratings)).max() / found.sum()
         rows.append(
             {
                 "table": name,
-                "item, judge, noise": ", ".join(f"{each:.4g}" for each in ours(ratings)),
-                "largest difference": f"{np.abs(np.divide(ours(ratings), theirs(ratings)) - 1).max():.3%}",
+                "item, judge, noise": ", ".join(f"{each:.4g}" for each in found),
+                "largest gap / total": f"{gap:.3%}",
                 "statsmodels ms": f"{1000 * slow:.0f}",
                 "sdrank ms": f"{1000 * quick:.1f}",
                 "times as fast": f"{slow / quick:.0f}",

@@ -14,6 +14,8 @@ _READINGS = {
     "random": "the panels drew equally strong items",
     "as-scored": "their judges were equally strict",
 }
+_UNASKED_REVIEWS = 50_000
+"""Two more solves of a larger table are worth their time only if a top k was asked for."""
 
 
 def other_readings(ranking: Ranking) -> tuple[pd.DataFrame | None, tuple[str, ...]]:
@@ -24,6 +26,8 @@ def other_readings(ranking: Ranking) -> tuple[pd.DataFrame | None, tuple[str, ..
     """
     ratings, settings = ranking.ratings, ranking.settings
     if ranking.fit is None or not len(ratings) or ratings.panel.max() < 1:
+        return None, ()
+    if settings.top is None and len(ratings) > _UNASKED_REVIEWS:
         return None, ()
     top = settings.top or 1
     columns, chosen = {}, {}

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from sdrank.arrays import Floats, Ints
+from sdrank.arrays import Floats, Ints, Mask
 
 LOG_RATIO_LIMIT = 14.0
 """No variance is taken to be more than about a million times the noise's, or less than 1/that."""
@@ -46,7 +46,7 @@ class Factor:
     flat: bool = False
     value: Floats | float = 1.0
 
-    def totals(self, values: Floats) -> Floats:
+    def totals(self, values: Floats | Mask) -> Floats:
         """The sum over each level's reviews."""
         return np.bincount(self.level, values, self.size)
 
@@ -71,6 +71,10 @@ class Design:
         return replace(self, factors=self.factors + factors)
 
     @cached_property
+    def size(self) -> int:
+        return sum(int(factor.size) for factor in self.factors)
+
+    @cached_property
     def span(self) -> dict[Role, slice]:
         """Where each factor's effects lie in the vector."""
         ends = np.cumsum([factor.size for factor in self.factors]).tolist()
@@ -81,13 +85,13 @@ class Design:
         """The factors that have a variance, in the order of every vector of variances."""
         return [factor.role for factor in self.factors if not factor.flat]
 
-    @property
+    @cached_property
     def small(self) -> bool:
         """Whether dense algebra on all but the largest factor is quick."""
-        sizes = [int(factor.size) for factor in self.factors]
-        return (sum(sizes) - max(sizes)) ** 2 * sum(sizes) <= _DIRECT_WORK
+        rest = self.size - max(int(factor.size) for factor in self.factors)
+        return rest**2 * self.size <= _DIRECT_WORK
 
-    @property
+    @cached_property
     def freedom(self) -> float:
         """The degrees of freedom that the flat factors leave."""
         spent = sum(max(f.size - 1, 1) for f in self.factors if f.flat)
@@ -95,9 +99,10 @@ class Design:
 
     def ridge(self, log_ratios: Floats) -> Floats:
         """Each effect's prior precision, from the logarithms of variance over noise variance."""
-        precision = dict(zip(self.random, np.exp(-log_ratios), strict=True))
-        sizes = [factor.size for factor in self.factors]
-        return np.repeat([precision.get(factor.role, 0.0) for factor in self.factors], sizes)
+        ridge = np.zeros(self.size)
+        for role, precision in zip(self.random, np.exp(-log_ratios), strict=True):
+            ridge[self.span[role]] = precision
+        return ridge
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -108,8 +113,7 @@ class Design:
             columns[:, place] = factor.level + self.span[factor.role].start
             values[:, place] = factor.value
         starts = np.arange(0, columns.size + 1, shape[1], dtype=np.int32)
-        size = sum(factor.size for factor in self.factors)
-        return csr_array((values.ravel(), columns.ravel(), starts), shape=(shape[0], size))
+        return csr_array((values.ravel(), columns.ravel(), starts), shape=(shape[0], self.size))
 
     def part(self, effects: Floats, *roles: Role) -> Floats:
         """What the named factors add to each review."""

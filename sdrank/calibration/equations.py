@@ -7,12 +7,13 @@ complement on the other effects.
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from sdrank.arrays import Floats
-from sdrank.calibration.design import Design
+from sdrank.calibration.design import Design, Factor
 
 _JITTER = 1e-11
 """Flat factors overlap (each holds the mean), so the equations need this to be definite."""
@@ -24,23 +25,34 @@ class Equations:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        matrix, largest = design.matrix, max(design.factors, key=lambda factor: factor.size)
+        largest = max(design.factors, key=lambda factor: factor.size)
+        others = [factor for factor in design.factors if factor is not largest]
+        weight, weighted = design.weight, design.weight * design.score
+        self.totals = np.concatenate([f.totals(weighted * f.value) for f in design.factors])
+        self.diagonal = np.concatenate([f.totals(weight * f.value**2) for f in design.factors])
         self.first = design.span[largest.role]
-        self.rest = np.delete(np.arange(matrix.shape[1]), self.first)
-        weighted = csr_array(
-            (
-                matrix.data * design.weight.repeat(len(design.factors)),
-                matrix.indices,
-                matrix.indptr,
-            ),
-            shape=matrix.shape,
-        ).T.tocsr()
-        self.totals: Floats = weighted @ design.score
-        gram = weighted @ matrix
-        self.diagonal: Floats = gram.diagonal()
-        gram = gram[:, self.rest]
-        blocks = gram.toarray() if design.small else gram
-        self.cross, self.inner = blocks[self.first], blocks[self.rest]
+        self.rest = np.delete(np.arange(len(self.totals)), self.first)
+        self.cross = self._products([largest], others)
+        self.inner = self._products(others, others)
+
+    def _products(self, rows: list[Factor], columns: list[Factor]) -> Any:
+        """The weighted sums for each pair of levels: dense if the design is small, else sparse."""
+        blocks = [[self._block(row, column) for column in columns] for row in rows]
+        if self.design.small:
+            return np.block(blocks)
+        return vstack([hstack([csr_array(block) for block in row]) for row in blocks], format="csr")
+
+    def _block(self, row: Factor, column: Factor) -> Any:
+        shape = row.size, column.size
+        if row is column and not self.design.small:
+            return diags_array(self.diagonal[self.design.span[row.role]])
+        values = self.design.weight * (row.value * column.value)
+        if self.design.small or min(shape) == 1:
+            cell = row.level * column.size + column.level
+            return np.bincount(cell, values, row.size * column.size).reshape(shape)
+        return csr_array(
+            (values, (row.level.astype(np.int32), column.level.astype(np.int32))), shape
+        )
 
     def at(self, log_ratios: Floats) -> System:
         """The equations for given variances."""

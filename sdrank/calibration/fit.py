@@ -67,7 +67,10 @@ def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") 
             posterior.screening.chances.argmax(axis=0)
         ]
     judges = pd.DataFrame({"severity": severity, "reliability": reliability, "kind": kind}, index)
-    fit = Fit(Adjustments(pd.DataFrame(_weights(ratings, reliability) | {'offset': severity}, index)), judges)
+    fit = Fit(
+        Adjustments(pd.DataFrame(_weights(ratings, reliability) | {"offset": severity}, index)),
+        judges,
+    )
     if posterior is None:
         return fit
     fit = replace(
@@ -119,7 +122,9 @@ def _seeding_notices(posterior: Posterior) -> tuple[str, ...]:
     fitted = posterior.likeliest
     if Role.HEAT not in fitted.design.random:
         return ()
-    if fitted.variance(Role.HEAT) < _NOTABLE_SEEDING * fitted.variance(Role.ITEM):
+    if fitted.design.part(fitted.effects, Role.HEAT).var() < _NOTABLE_SEEDING * fitted.variance(
+        Role.ITEM
+    ):
         return ()
     return (
         "The panels' scores differ by more than their judges' severity explains, as seeded heats "

@@ -3,35 +3,42 @@
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Ints
+from sdrank.arrays import Floats, Ints, Mask
 from sdrank.ratings import Ratings
 
-_LEAST_ROOM = 3
+_FULL_ROOM = 3
+"""The fewest items with one set of judges that suggest a plan, and not chance."""
 
 
 def find_heats(ratings: Ratings) -> Ints:
     """Each review's heat, from 0.
 
     A heat is a panel that shares no judge with another. A roving chair or a stray review links
-    panels without making them comparable, so a panel that falls into a few rooms, each with one
-    set of judges, counts as those rooms.
+    panels without making them comparable, so a panel that mostly falls into a few rooms, each
+    with its own set of judges, counts as those rooms.
     """
     scored = ratings.reviews > 0
-    panel = ratings.panel
-    # Sums of random 64-bit marks tell sets of judges apart; which marks are drawn changes nothing.
+    panel, room = ratings.panel[scored], _rooms(ratings, scored)
+    count, size = panel.max() + 1, np.bincount(room)[room]
+    full = size >= _FULL_ROOM
+
+    def by_panel(values: Floats | Mask) -> Floats:
+        return np.bincount(panel, values, count)
+
+    judges = np.bincount(
+        ratings.panel[ratings.item], 1 / ratings.load[ratings.judge], count
+    ).round()
+    planned = (2 * by_panel(full) >= np.bincount(panel)) & (by_panel(full / size).round() <= judges)
+    # A room with nearly all the judges is the panel itself, and the other rooms are absences.
+    whole = by_panel(full & (ratings.reviews[scored] > 0.75 * judges[panel])) > 0
+    heat = np.zeros(len(scored), dtype=np.int64)
+    heat[scored] = np.where((planned & ~whole)[panel], room + count, panel)
+    return pd.factorize(heat[ratings.item])[0]
+
+
+def _rooms(ratings: Ratings, scored: Mask) -> Ints:
+    """A number for each set of judges. Sums of random 64-bit marks tell the sets apart."""
     marks = np.random.default_rng(0).integers(2**63, size=len(ratings.judges), dtype=np.uint64)
     signature = np.zeros(len(ratings.items), dtype=np.uint64)
     np.add.at(signature, ratings.item, marks[ratings.judge])
-    room = pd.factorize(signature)[0]
-
-    def distinct(code: Ints, owner: Ints) -> Ints:
-        panel_of = np.full(code.max() + 1, -1)
-        panel_of[code] = owner
-        return np.bincount(panel_of[panel_of >= 0], minlength=panel.max() + 1)
-
-    rooms = distinct(room[scored], panel[scored])
-    judges = distinct(ratings.judge, panel[ratings.item])
-    items = np.bincount(panel[scored], minlength=len(rooms))
-    split = (rooms < judges) & (rooms * _LEAST_ROOM <= items)
-    heat = np.where(split[panel], room + len(rooms), panel)
-    return pd.factorize(heat[ratings.item])[0]
+    return pd.factorize(signature[scored])[0]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sdrank.arrays import Floats, Ints
-from sdrank.calibration.design import LOG_RATIO_LIMIT, Design, Factor, Role
+from sdrank.calibration.design import LOG_RATIO_LIMIT, Factor, Role
 from sdrank.calibration.equations import Equations
 from sdrank.calibration.estimate import Estimate
 from sdrank.calibration.reml import TYPICAL
@@ -18,6 +18,8 @@ from sdrank.calibration.reml import TYPICAL
 _LEAST_LOG_RATIO = -7.0
 _PRIOR_LEVELS = 1.0
 """The typical ratio counts for as much as this many well-measured effects."""
+_PRIOR_REACH = 20
+"""It is never taken as more than this times the estimate, so a variance can approach zero."""
 
 
 def match_moments(equations: Equations, log_ratios: Floats, effects: Floats | None) -> Estimate:
@@ -54,10 +56,8 @@ def _variance(estimate: Estimate, role: Role, score: Floats) -> float:
     overlap = share if crossed else _shared(share, factor, other)
     trace = factor.totals(weight * (1 - overlap))
     shrink = 1 / (trace + estimate.noise / estimate.variance(role))
-    typical = estimate.noise * np.exp(TYPICAL[role])
     seen = max(float(estimate[role] @ (shrink * summary)), 0)
-    current = estimate.variance(role)
-    typical = min(typical, 20 * current)
+    typical = min(estimate.noise * np.exp(TYPICAL[role]), _PRIOR_REACH * estimate.variance(role))
     return (seen + _PRIOR_LEVELS * typical) / (float(trace @ shrink) + _PRIOR_LEVELS)
 
 
@@ -80,8 +80,3 @@ def _shared(values: Floats, one: Factor, other: Factor) -> Floats:
     """For each review, the sum over the reviews that have the same level of both factors."""
     pair: Ints = pd.factorize(one.level * other.size + other.level)[0]
     return np.bincount(pair, values)[pair]
-
-
-def rough_ratios(design: Design) -> Floats:
-    """A starting point for either method."""
-    return np.array([TYPICAL[role] for role in design.random])

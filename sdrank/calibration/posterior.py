@@ -12,8 +12,8 @@ from sdrank.calibration.equations import Equations
 from sdrank.calibration.estimate import Estimate
 from sdrank.calibration.groups import group_factors
 from sdrank.calibration.heats import find_heats
-from sdrank.calibration.moments import match_moments, rough_ratios
-from sdrank.calibration.reml import maximise_likelihood
+from sdrank.calibration.moments import match_moments
+from sdrank.calibration.reml import TYPICAL, maximise_likelihood
 from sdrank.calibration.screening import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 from sdrank.ratings import Ratings
@@ -99,7 +99,8 @@ def _accounts_of_heats(design: Design, ratings: Ratings, panels: str) -> list[De
 
 def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
     equations = Equations(design)
-    log_ratios = rough_ratios(design) if start is None else start.log_ratios
+    typical = np.array([TYPICAL[role] for role in design.random])
+    log_ratios = typical if start is None else start.log_ratios
     if design.small:
         return maximise_likelihood(equations, log_ratios, priors)
     return match_moments(equations, log_ratios, None if start is None else start.effects)

@@ -35,7 +35,7 @@ class _Prior:
     precision: Floats
 
     @classmethod
-    def on(cls, roles: list[Role], strength: float) -> _Prior:
+    def on(cls, roles: list[Role]) -> _Prior:
         mean = np.array([TYPICAL[role] for role in roles])
         contrasts = np.eye(len(roles)) / _SPREAD
         if Role.HEAT in roles:
@@ -43,7 +43,7 @@ class _Prior:
             item, heat = roles.index(Role.ITEM), roles.index(Role.HEAT)
             mean[item] = mean[heat] + _WITHIN_HEATS[0]
             contrasts[item, [item, heat]] = np.array([1, -1]) / _WITHIN_HEATS[1]
-        return cls(mean, contrasts.T @ contrasts * strength)
+        return cls(mean, contrasts.T @ contrasts)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class _Point:
 
 def maximise_likelihood(equations: Equations, start: Floats, priors: bool) -> Estimate:
     """The most probable variances, and how sure they are."""
-    prior = _Prior.on(equations.design.random, 1.0 if priors else 1e-9)
+    proper = _Prior.on(equations.design.random)
+    prior = proper if priors else replace(proper, precision=proper.precision * 1e-9)
     point = _evaluate(equations, start, prior)
     for _ in range(60):
         here = point.estimate.log_ratios
@@ -75,8 +76,9 @@ def maximise_likelihood(equations: Equations, start: Floats, priors: bool) -> Es
                 break
         else:
             break
-    covariance = 2 * np.linalg.inv(point.curvature)
-    evidence = (np.linalg.slogdet(covariance @ prior.precision)[1] - point.value) / 2
+    # Even plain REML needs the prior here: a variance near zero has an unbounded logarithm.
+    covariance = np.linalg.inv(point.curvature / 2 + proper.precision - prior.precision)
+    evidence = (np.linalg.slogdet(covariance @ proper.precision)[1] - point.value) / 2
     return replace(point.estimate, covariance=covariance, evidence=float(evidence))
 
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sdrank.arrays import Floats, Ints
-from sdrank.errors import InputError, require_known, some
-from sdrank.errors import require_number
+from sdrank.errors import InputError, require_known, require_number, some
 from sdrank.ratings import Ratings
 
 _NEUTRAL = {"separation": 1.0, "deviation": 1.0, "offset": 0.0}
