@@ -1,4 +1,4 @@
-"""The SD model as one would write it for cvxpy and for SCIP, from a DataFrame and without sdrank."""
+"""The SD model as one would write it for cvxpy and for SCIP, without sdrank."""
 
 import warnings
 

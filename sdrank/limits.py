@@ -23,5 +23,5 @@ class Limit:
 REVIEWS = Limit("reviews", 20_000_000)
 PAIR_TERMS = Limit("pair terms", 20_000_000)
 GRID_POINTS = Limit("grid points", 1_000_000_000)
-BREAKPOINTS = Limit("breakpoints", 3_000_000)
+BREAKPOINTS = Limit("breakpoints", 1_500_000)
 DENSE_CELLS = Limit("cells in a dense matrix", 50_000_000)

@@ -1,5 +1,6 @@
 """The options that choose a model and how it is solved."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from typing import Any
@@ -71,7 +72,7 @@ def model_options(command: Command) -> Command:
     return some_model_options(*_OPTIONS)(command)
 
 
-def some_model_options(*names: str) -> Any:
+def some_model_options(*names: str) -> Callable[[Command], Command]:
     """The same with only the named options."""
 
     def decorate(command: Command) -> Command:

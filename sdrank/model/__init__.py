@@ -1,8 +1,8 @@
 """Models, their files, and how a model turns ratings into a problem."""
 
-from sdrank.model.files import PRESETS, ModelSource, load_model, model_from_toml, model_to_toml
+from sdrank.model.files import PRESETS, ModelSource, load_model, model_from_toml
 from sdrank.model.fitted import Adjustments, Calibration
-from sdrank.model.model import PROTECTED, Model, Rule
+from sdrank.model.model import PROTECTED, Model, Rule, model_to_toml
 from sdrank.penalties import (
     Absolute,
     AsymmetricLinear,

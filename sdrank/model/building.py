@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdrank.arrays import Floats, Mask
+from sdrank.arrays import Floats, Mask, sum_by
 from sdrank.errors import InputError, some
 from sdrank.limits import GRID_POINTS
 from sdrank.model.charges import Charges
@@ -46,7 +46,7 @@ def build_problem(charges: Charges, step: float, scale: tuple[float, float] | No
     grid = Grid.within(step, scale) if scale else Grid.around(step, span, 100 * width + chain)
 
     singles = [replace(terms, slot=charges.item[terms.slot]) for terms in charges.deviation()]
-    guess = np.bincount(charges.item, target, count) / np.maximum(scored, 1)
+    guess = sum_by(charges.item, target, count) / np.maximum(scored, 1)
     if not scored.all():
         unscored = np.flatnonzero(scored == 0)
         guess[unscored] = middle

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 from sdrank.limits import PAIR_TERMS
 from sdrank.model.matching import Matcher, Matches
 from sdrank.penalties import Penalty, Quadratic, Shortfall
@@ -56,7 +56,7 @@ class Charges:
     def _mass(self) -> Floats:
         """A pair of one judge's reviews weighs the product of their masses."""
         ratings = self.ratings
-        total = np.bincount(ratings.judge, ratings.confidence, len(ratings.judges))
+        total = sum_by(ratings.judge, ratings.confidence, len(ratings.judges))
         per_judge = self.separation_weight * ratings.load / np.where(total > 0, total, 1)
         return ratings.confidence * np.sqrt(per_judge)[ratings.judge]
 
@@ -141,7 +141,7 @@ class Charges:
         for pairs in self.pairs():
             half = pairs.weight * pairs.penalty(residual[pairs.first] - residual[pairs.second]) / 2
             for end in (pairs.first, pairs.second):
-                share += np.bincount(end, half, len(share))
+                share += sum_by(end, half, len(share))
         return share
 
 

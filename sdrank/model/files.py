@@ -1,4 +1,4 @@
-"""Models as TOML files, and the presets, which are such files."""
+"""Reading models from TOML files, and the presets, which are such files."""
 
 import tomllib
 from collections.abc import Mapping
@@ -12,28 +12,10 @@ from sdrank.bundled import bundled_folder
 from sdrank.errors import InputError, require_known
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.model.model import Model, Rule
-from sdrank.output import replacing
-from sdrank.penalties import (
-    Absolute,
-    AsymmetricLinear,
-    Exponential,
-    Huber,
-    Penalty,
-    PiecewiseLinear,
-    Quadratic,
-    Sum,
-)
+from sdrank.model.writing import FORMAT, PENALTIES
+from sdrank.penalties import Penalty, Sum
 
-FORMAT = 1
 PRESETS = tuple(sorted(path.stem for path in bundled_folder("models").glob("*.toml")))
-PENALTIES: dict[str, type[Penalty]] = {
-    "quadratic": Quadratic,
-    "absolute": Absolute,
-    "huber": Huber,
-    "exponential": Exponential,
-    "asymmetric-linear": AsymmetricLinear,
-    "piecewise-linear": PiecewiseLinear,
-}
 
 ModelSource = Model | str | PathLike[str]
 Record = TypeVar("Record")
@@ -122,35 +104,3 @@ def _penalty_from_toml(entry: object) -> Penalty:
     kind = given.pop("kind")
     require_known("penalty", kind, PENALTIES)
     return record_from_toml(PENALTIES[kind], given, f"the {kind} penalty")
-
-
-def model_to_toml(model: Model) -> dict[str, Any]:
-    """The inverse of `model_from_toml`."""
-    return {"format": FORMAT, "name": model.name} | _to_toml(model)
-
-
-def _to_toml(value: Any) -> Any:
-    if isinstance(value, Adjustments | Calibration):
-        return value.to_toml()
-    if isinstance(value, Sum):
-        return _to_toml(value.parts)
-    if isinstance(value, tuple):
-        return [_to_toml(entry) for entry in value]
-    if not isinstance(value, Penalty | Rule | Model):
-        return value
-    table = {}
-    if isinstance(value, Penalty):
-        kinds = {kind: name for name, kind in PENALTIES.items()}
-        if type(value) not in kinds:
-            raise InputError("A model with a penalty written in Python cannot go into a file.")
-        table["kind"] = kinds[type(value)]
-    entries = ((field.name, getattr(value, field.name)) for field in fields(value))  # type: ignore[arg-type]
-    return table | {key: _to_toml(entry) for key, entry in entries if entry not in (None, ())}
-
-
-def save_model(model: Model, path: str | PathLike[str]) -> None:
-    import tomli_w
-
-    text = tomli_w.dumps(model_to_toml(model))
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")

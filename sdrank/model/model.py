@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from os import PathLike
+from typing import Any
 
 from sdrank.errors import InputError, require_known, require_number
 from sdrank.model.fitted import Adjustments, Calibration
+from sdrank.model.writing import FORMAT, to_toml
+from sdrank.output import replacing
 from sdrank.penalties import Penalty, Quadratic, as_penalty
 
 PROTECTED = "@protected"
@@ -94,9 +97,16 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file that `solve(..., model=path)` reads."""
-        from sdrank.model.files import save_model
+        import tomli_w
 
-        save_model(self, path)
+        text = tomli_w.dumps(model_to_toml(self))
+        with replacing(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+
+def model_to_toml(model: Model) -> dict[str, Any]:
+    """The inverse of `model_from_toml`."""
+    return {"format": FORMAT, "name": model.name} | to_toml(model)
 
 
 def as_names(what: str, names: object) -> tuple[str, ...]:

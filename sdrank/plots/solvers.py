@@ -1,5 +1,7 @@
 """Plots of the table that `formulations` returns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -20,7 +22,10 @@ def plot_formulations(table: pd.DataFrame) -> Figure:
     slower = exact["seconds"] / exact.groupby(problem)["seconds"].transform("min")
     slowest = 2 * slower.to_numpy().max(initial=1)
     for number, solver in enumerate(table["solver"].unique()):
-        style = {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
+        style: dict[str, Any] = {
+            "color": PALETTE[number % len(PALETTE)],
+            "marker": MARKERS[number % len(MARKERS)],
+        }
         for curve, panel in zip(curves, axes, strict=False):
             times = _typical_seconds(table, finished, solver, curve)
             panel.plot(times.index, times.to_numpy(), **style)

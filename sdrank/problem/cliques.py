@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 from sdrank.limits import DENSE_CELLS, PAIR_TERMS
 from sdrank.penalties import Quadratic
 from sdrank.problem.terms import Terms
@@ -34,7 +34,7 @@ class Cliques:
 
     @cached_property
     def _total_mass(self) -> Floats:
-        return np.bincount(self.clique, self.mass)
+        return sum_by(self.clique, self.mass)
 
     @cached_property
     def weight(self) -> Floats:
@@ -43,7 +43,7 @@ class Cliques:
 
     def centred(self, values: Floats) -> Floats:
         """Each member's value less its clique's mean."""
-        sums = np.bincount(self.clique, self.mass * values)
+        sums = sum_by(self.clique, self.mass * values)
         return values - sums[self.clique] / self._total_mass[self.clique]
 
     def total(self, scores: Floats) -> float:
@@ -65,21 +65,21 @@ class Cliques:
 
     @cached_property
     def by_item(self) -> Matrix:
-        return self.members.T.tocsr() if issparse(self.members) else self.members.T
+        return self.members.T if isinstance(self.members, np.ndarray) else self.members.T.tocsr()
 
     @cached_property
     def degree(self) -> Floats:
         """The row sums of the pairs' weights, counting each item's pair with itself."""
-        return np.bincount(self.item, self.weight, self.count)
+        return sum_by(self.item, self.weight, self.count)
 
     @cached_property
     def own(self) -> Floats:
         """The weight of each item's pair with itself."""
-        return np.bincount(self.item, self.mass**2, self.count)
+        return sum_by(self.item, self.mass**2, self.count)
 
     @cached_property
     def _pull(self) -> Floats:
-        return np.bincount(self.item, self.weight * self.centred(self.target), self.count)
+        return sum_by(self.item, self.weight * self.centred(self.target), self.count)
 
     def couple(self, values: Floats) -> Floats:
         """The pairs' weights times a vector."""
@@ -109,14 +109,14 @@ class Cliques:
         """The linked pairs of chosen items, by position among those, with their weights."""
         positions = np.flatnonzero(chosen)
         if len(positions) ** 2 > 2 * PAIR_TERMS.most:
-            sizes = np.bincount(self.clique, chosen[self.item])
+            sizes = sum_by(self.clique, chosen[self.item])
             PAIR_TERMS.check(
                 float(sizes @ (sizes - 1)) / 2,
                 "The relaxed solver needs none with a quadratic model.",
             )
         rows = self.by_item[positions]
         weights = rows @ rows.T
-        if issparse(weights):
+        if not isinstance(weights, np.ndarray):
             first = np.repeat(np.arange(len(positions)), np.diff(weights.indptr))
             upper = np.flatnonzero(first < weights.indices)
             return first[upper], weights.indices[upper].astype(np.int64), weights.data[upper]

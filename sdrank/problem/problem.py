@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 from sdrank.penalties import Penalty, Quadratic
 from sdrank.problem.cliques import Cliques
 from sdrank.problem.grid import Grid
@@ -139,7 +139,7 @@ class Problem:
             slope = self.singles.weighted(lambda penalty: _final_slope(penalty, direction))
             if slope.min() > 0:
                 return np.zeros(self.count, dtype=bool)
-            return (np.bincount(self.component, slope) <= 0)[self.component]
+            return (sum_by(self.component, slope) <= 0)[self.component]
 
         return never_loses(1), never_loses(-1)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 from sdrank.penalties import Penalty, Quadratic
 
 
@@ -47,8 +47,8 @@ class TermSums:
         if not squares:
             return cls(size, tuple(others))
         slot, target, weight = (np.concatenate(column) for column in zip(*squares, strict=True))
-        total = np.bincount(slot, weight, size)
-        centre = np.bincount(slot, weight * target, size) / np.where(total > 0, total, 1)
+        total = sum_by(slot, weight, size)
+        centre = sum_by(slot, weight * target, size) / np.where(total > 0, total, 1)
         used = np.flatnonzero(total)
         square = Terms(Quadratic(), used, centre[used], total[used])
         return cls(size, (square, *others), float(weight @ (target - centre[slot]) ** 2))
@@ -70,14 +70,14 @@ class TermSums:
             residual = arguments[group.slot] - group.target
             for rise, move in zip(rises, moves, strict=True):
                 each = group.weight * group.penalty.rise(residual, move)
-                rise += np.bincount(group.slot, each, self.size)
+                rise += sum_by(group.slot, each, self.size)
         return rises
 
     def weighted(self, measure: Callable[[Penalty], float]) -> Floats:
         """Each slot's weighted sum of some property of its penalties."""
         total = np.zeros(self.size)
         for group in self.terms:
-            total += np.bincount(group.slot, group.weight * measure(group.penalty), self.size)
+            total += sum_by(group.slot, group.weight * measure(group.penalty), self.size)
         return total
 
     def select(self, keep: Mask) -> TermSums:
@@ -114,7 +114,7 @@ class Links:
 
     def at_ends(self, count: int, first: Floats, second: Floats) -> Floats:
         """Each item's sum of what its links give to their first and to their second item."""
-        return np.bincount(self.first, first, count) + np.bincount(self.second, second, count)
+        return sum_by(self.first, first, count) + sum_by(self.second, second, count)
 
     def select(self, keep: Mask) -> Links:
         return Links(self.first[keep], self.second[keep], self.sums.select(keep))
@@ -127,4 +127,4 @@ def _without_repeats(terms: Terms, size: int) -> Terms:
     code, targets = pd.factorize(terms.target)
     term, distinct = pd.factorize(terms.slot * len(targets) + code)
     slot, code = np.divmod(distinct, len(targets))
-    return Terms(terms.penalty, slot, targets[code], np.bincount(term, terms.weight))
+    return Terms(terms.penalty, slot, targets[code], sum_by(term, terms.weight))

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.sparse.linalg import LinearOperator, cg
 
 from sdrank.arrays import Floats, Mask
 from sdrank.problem import Problem, TermSums
+from sdrank.solvers.coupling import Coupling
 
 DENSE_UP_TO = 200
 NEWTON_STEPS = 60
@@ -87,38 +87,25 @@ class _LocalModel:
     """The objective's gradient and Hessian at some scores."""
 
     def __init__(self, problem: Problem, scores: Floats, width: float) -> None:
-        count, links, self.cliques = problem.count, problem.links, problem.cliques
-        self.gradient, self.diagonal = _derivatives(problem.singles, scores, width, problem.spread)
-        self.upper = None
+        count, links, cliques = problem.count, problem.links, problem.cliques
+        self.gradient, diagonal = _derivatives(problem.singles, scores, width, problem.spread)
+        curvature = np.empty(0)
         if len(links):
             slope, curvature = _derivatives(links.sums, links.gaps(scores), width, problem.spread)
             self.gradient += links.at_ends(count, slope, -slope)
-            self.diagonal += links.at_ends(count, curvature, curvature)
-            self.upper = coo_array((curvature, (links.first, links.second)), shape=(count, count))
-            self.lower = self.upper.T
-        if self.cliques:
-            self.gradient += self.cliques.gradient(scores)
-            self.diagonal += 2 * self.cliques.degree
+            diagonal += links.at_ends(count, curvature, curvature)
+        if cliques:
+            self.gradient += cliques.gradient(scores)
+            diagonal += 2 * cliques.degree
+        self.coupling = Coupling(count, links, curvature, cliques, 2)
         # Separation alone leaves a common shift free; this keeps the matrix invertible.
-        self.diagonal = np.where(self.diagonal > 0, self.diagonal * (1 + 1e-11), 1.0)
-        self.dense = self._dense() if count <= DENSE_UP_TO else None
-
-    def _dense(self) -> Floats:
-        hessian = np.diag(self.diagonal)
-        if self.upper is not None:
-            upper = self.upper.toarray()
-            hessian -= upper + upper.T
-        if self.cliques:
-            hessian -= 2 * (self.cliques.by_item @ self.cliques.members)
-        return hessian
+        self.diagonal = np.where(diagonal > 0, diagonal * (1 + 1e-11), 1.0)
+        self.dense = (
+            np.diag(self.diagonal) - self.coupling.dense() if count <= DENSE_UP_TO else None
+        )
 
     def times(self, step: Floats) -> Floats:
-        product = self.diagonal * step
-        if self.upper is not None:
-            product -= self.upper @ step + self.lower @ step
-        if self.cliques:
-            product -= 2 * self.cliques.couple(step)
-        return product
+        return self.diagonal * step - self.coupling.times(step)
 
     def _solve(self, free: Mask, wanted: Floats, tolerance: float) -> Floats:
         """The step of the free items that changes their gradient as wanted."""
@@ -126,8 +113,7 @@ class _LocalModel:
             step = np.zeros(len(free))
             step[free] = np.linalg.solve(self.dense[free][:, free], wanted[free])
             return step
-        own = 2 * self.cliques.own if self.cliques else 0
-        scale = free / np.sqrt(self.diagonal - own)
+        scale = free / np.sqrt(self.diagonal - self.coupling.own)
         shape = len(free), len(free)
         scaled = LinearOperator(shape, lambda step: scale * self.times(scale * step), dtype=float)
         atol = tolerance * np.linalg.norm(self.gradient / np.sqrt(self.diagonal))

@@ -23,7 +23,7 @@ def incremental(
     """A variable for each segment, and a row that adds up the segments of each piece."""
     piece = window.piece.tolist()
     starts = np.searchsorted(window.piece, np.arange(window.pieces + 1)).tolist()
-    labels = [(*names[at], k - starts[at]) for k, at in enumerate(piece)]  # type: ignore[misc]
+    labels = [(*names[at], k - starts[at]) for k, at in enumerate(piece)]
     model.segment = pyo.Var(labels)
     segments = list(model.segment.values())
     lower = (window.begin.clip(max=0) - window.end.clip(max=0)).tolist()

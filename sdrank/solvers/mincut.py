@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 
 LARGEST_CAPACITY = 2**29
 """SciPy truncates to 32 bits without a word, and a residual adds up both directions."""
@@ -110,6 +110,6 @@ class _Network:
         tails, heads = self.tails[arcs], self.heads[arcs]
         room, room_back = self.room[arcs], self.room_back[arcs]
         fixed = np.where(inside[heads], -room_back, room) * ~undecided[heads]
-        cost = np.bincount(position[tails], fixed, position[-1] + 1)
+        cost = sum_by(position[tails], fixed, position[-1] + 1)
         kept = undecided[heads] & (tails < heads)
         return cost, position[tails[kept]], position[heads[kept]], room[kept], room_back[kept]

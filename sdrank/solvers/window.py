@@ -85,7 +85,7 @@ def make_window(
     kept = both & ~straight
 
     own = _segments(singles[moving], least[moving], 0)
-    shared = _segments(pairs[kept], link_least[kept], np.count_nonzero(moving))
+    shared = _segments(pairs[kept], link_least[kept], int(moving.sum()))
     piece, begin, end, slope = (np.concatenate(part) for part in zip(own, shared, strict=True))
     gains = np.maximum(-slope, 0) @ ((begin <= 0) & (end > 0))
     gains += np.maximum(slope, 0) @ ((begin < 0) & (end >= 0))

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Outcome = TypeVar("Outcome")
 
@@ -24,9 +24,9 @@ def peak_megabytes() -> float:
 def isolated(measure: Callable[[], Outcome], seconds: float) -> Outcome | Exception:
     """What `measure` returns or raises, or a TimeoutError if it has not ended in time."""
     # A fork has its imports done already, and takes functions that cannot be pickled.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_report, args=(measure, sender), daemon=True)
+    process = context.Process(target=_report, args=(measure, sender))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         process.start()
     sender.close()

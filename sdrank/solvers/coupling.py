@@ -1,0 +1,63 @@
+"""The weights between items, which are both a Hessian's off-diagonal and a cut's edges."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from sdrank.arrays import Floats, Ints, Mask, sum_by
+from sdrank.problem import Cliques, Links
+from sdrank.problem.cliques import Matrix
+
+
+class Edges(NamedTuple):
+    first: Ints
+    second: Ints
+    weight: Floats
+
+
+class Coupling:
+    """A symmetric matrix: a weight for each link, plus `scale` times the cliques' own weights.
+
+    A clique links each member to itself too. That diagonal is `own`.
+    """
+
+    def __init__(
+        self, count: int, links: Links, weight: Floats, cliques: Cliques | None, scale: float
+    ) -> None:
+        bent = np.flatnonzero(weight > 0)
+        self.count, self.cliques, self.scale = count, cliques, scale
+        self.edges = Edges(links.first[bent], links.second[bent], weight[bent])
+        self.own = scale * cliques.own if cliques else np.zeros(count)
+        self.listed: Matrix = None
+        if len(bent):
+            first, second, weight = self.edges
+            ends = np.concatenate([first, second]), np.concatenate([second, first])
+            self.listed = coo_array((np.tile(weight, 2), ends), shape=(count, count))
+
+    def times(self, values: Floats) -> Floats:
+        product = np.zeros(self.count) if self.listed is None else self.listed @ values
+        return product + self.scale * self.cliques.couple(values) if self.cliques else product
+
+    def dense(self) -> Floats:
+        matrix = (
+            np.zeros((self.count, self.count)) if self.listed is None else self.listed.toarray()
+        )
+        if self.cliques:
+            matrix += self.scale * (self.cliques.by_item @ self.cliques.members)
+        return matrix
+
+    def among(self, chosen: Mask) -> Edges:
+        """The edges between chosen items, by position among those, with no pair twice."""
+        first, second, weight = self.edges
+        position, inner = np.cumsum(chosen) - 1, np.flatnonzero(chosen[first] & chosen[second])
+        listed = Edges(position[first[inner]], position[second[inner]], weight[inner])
+        if not self.cliques:
+            return listed
+        first, second, weight = self.cliques.pairs_among(chosen)
+        implied = Edges(first, second, self.scale * weight)
+        if not len(inner):
+            return implied
+        first, second, weight = map(np.concatenate, zip(listed, implied, strict=True))
+        pairs, pair = np.unique(first * self.count + second, return_inverse=True)
+        return Edges(pairs // self.count, pairs % self.count, sum_by(pair, weight))
