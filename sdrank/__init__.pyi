@@ -15,6 +15,9 @@ from .budget.registry import STRATEGIES as STRATEGIES
 from .budget.spending import BudgetRun as BudgetRun
 from .budget.spending import rank_with_budget as rank_with_budget
 from .budget.suggesting import suggest as suggest
+from .calibration import Favouritism as Favouritism
+from .calibration import Fit as Fit
+from .calibration import calibrate as calibrate
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
 from .exporting import export as export
