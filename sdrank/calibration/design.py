@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 
 LOG_RATIO_LIMIT = 14.0
 """No variance is taken to be more than about a million times the noise's, or less than 1/that."""
@@ -48,7 +48,7 @@ class Factor:
 
     def totals(self, values: Floats | Mask) -> Floats:
         """The sum over each level's reviews."""
-        return np.bincount(self.level, values, self.size)
+        return sum_by(self.level, values, self.size)
 
 
 @dataclass(frozen=True, eq=False)

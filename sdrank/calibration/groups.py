@@ -73,9 +73,12 @@ def group_factors(ratings: Ratings, favouritism: str) -> list[Factor]:
     for which, role in enumerate((Role.ITEM_GROUP, Role.JUDGE_GROUP)):
         if (level := pairs.side(which)).any():
             factors.append(Factor(role, level[pairs.cell], level.max() + 1, flat=which == 0))
-    if favouritism == "table" and len(factors) == 2:
+    shows = pairs.own_effect_shows()
+    # In a 2 × 2 table, the own-group effect is the only interaction that there is.
+    unexplained = len(pairs.names) - sum(factor.size - 1 for factor in factors) - 1 - shows
+    if favouritism == "table" and unexplained > 0:
         factors.append(Factor(Role.GROUP_PAIR, pairs.cell, len(pairs.names)))
-    if pairs.own_effect_shows():
+    if shows:
         value = (pairs.ownness - pairs.own_share)[pairs.cell]
         factors.append(Factor(Role.OWN_GROUP, np.zeros_like(pairs.cell), 1, True, value))
     return factors

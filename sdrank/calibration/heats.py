@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.arrays import Floats, Ints, Mask, sum_by
 from sdrank.ratings import Ratings
 
 _FULL_ROOM = 3
@@ -23,11 +23,9 @@ def find_heats(ratings: Ratings) -> Ints:
     full = size >= _FULL_ROOM
 
     def by_panel(values: Floats | Mask) -> Floats:
-        return np.bincount(panel, values, count)
+        return sum_by(panel, values, count)
 
-    judges = np.bincount(
-        ratings.panel[ratings.item], 1 / ratings.load[ratings.judge], count
-    ).round()
+    judges = sum_by(ratings.panel[ratings.item], 1 / ratings.load[ratings.judge], count).round()
     planned = (2 * by_panel(full) >= np.bincount(panel)) & (by_panel(full / size).round() <= judges)
     # A room with nearly all the judges is the panel itself, and the other rooms are absences.
     whole = by_panel(full & (ratings.reviews[scored] > 0.75 * judges[panel])) > 0

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Ints
+from sdrank.arrays import Floats, Ints, sum_by
 from sdrank.calibration.design import LOG_RATIO_LIMIT, Factor, Role
 from sdrank.calibration.equations import Equations
 from sdrank.calibration.estimate import Estimate
@@ -79,4 +79,4 @@ def _between_heats(estimate: Estimate, score: Floats) -> float:
 def _shared(values: Floats, one: Factor, other: Factor) -> Floats:
     """For each review, the sum over the reviews that have the same level of both factors."""
     pair: Ints = pd.factorize(one.level * other.size + other.level)[0]
-    return np.bincount(pair, values)[pair]
+    return sum_by(pair, values, len(pair))[pair]

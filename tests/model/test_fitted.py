@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import pytest
+
+from sdrank.errors import InputError
+from sdrank.generating.simulation import simulate
+from sdrank.model import Adjustments, Calibration, load_model
+from sdrank.ranking import rank_items
+from sdrank.settings import Settings
+
+
+@pytest.mark.parametrize("name", ["calibrated", "favouritism"])
+def test_a_saved_model_reproduces_the_scores(tmp_path, name):
+    ratings = simulate("scenario2", severity=1.0, assignment="random").ratings
+    ratings.item_group[:3] = "", 'a "b".c', "é"
+    fitted = rank_items(ratings, Settings(name))
+    fitted.model.save(tmp_path / "model.toml")
+    again = rank_items(ratings, Settings(tmp_path / "model.toml"))
+    assert again.fit is None
+    assert again.scores.tobytes() == fitted.scores.tobytes()
+    assert again.objective == fitted.objective
+    assert load_model(tmp_path / "model.toml").adjustments == fitted.model.adjustments
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ({"judge": {}}, "Did you mean 'judges'"),
+        ({"judges": {"Kim": {"ofset": 1}}}, "Did you mean 'offset'"),
+        ({"judges": {"Kim": {"offset": "1"}}}, "Kim.*offset must be a finite number"),
+        ({"judges": {"Kim": {"deviation": -1}}}, "Kim.*above 0"),
+        ({"judges": {"Kim": 2}}, "must be a table"),
+        ({"effects": {"a": {"b": float("nan")}}}, "finite number"),
+    ],
+)
+def test_bad_adjustments_are_refused(table, words):
+    with pytest.raises(InputError, match=words):
+        Adjustments.from_toml(table)
+
+
+@pytest.mark.parametrize("bad", [{"favouritism": "own"}, {"level": 1}, {"priors": "no"}])
+def test_a_bad_calibration_is_refused(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        Calibration(**bad)
+
+
+def test_a_judge_without_weights_is_named_unless_without_scores_too():
+    ratings = simulate(items=3, judges=2, load=3).ratings
+    adjustments = Adjustments.from_toml({"judges": {"J1": {"offset": 2}}})
+    with pytest.raises(InputError, match="no weights for J2"):
+        adjustments.offsets(ratings)
+    assert adjustments.offsets(ratings.select(ratings.judge == 0)).tolist() == [2, 2, 2]
+
+
+def test_effects_need_groups():
+    ratings = replace(simulate(items=3, judges=1, load=3).ratings, item_group=None)
+    adjustments = Adjustments.from_toml({"judges": {"J1": {}}, "effects": {"a": {"a": 1}}})
+    with pytest.raises(InputError, match="item_group"):
+        adjustments.offsets(ratings)
