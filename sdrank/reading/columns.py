@@ -2,6 +2,8 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,13 +13,14 @@ from sdrank.reading.headings import (
     Role,
     bracketed,
     is_detail,
+    is_split_name,
     meaning,
     mentions_detail,
     words,
 )
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Trait
-from sdrank.reading.table import Column, Labels, NoScoresError, Table
+from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
 
 
 def headed(table: Table, role: Role, taken: Iterable[Column | None] = ()) -> list[Column]:
@@ -72,6 +75,20 @@ def _alike(one: Column, other: Column) -> bool:
     return _pairs(one, other) <= min(one.distinct, other.distinct)
 
 
+def with_full_names(table: Table, options: Options) -> Table:
+    """The table with a first and a last name in one column, unless an option names either."""
+    named = {folded(str(heading)) for heading in (options.item, options.judge)}
+    for at, (first, last) in enumerate(pairwise(table.columns)):
+        if is_split_name(first.heading, last.heading) and named.isdisjoint(
+            (folded(first.heading), folded(last.heading))
+        ):
+            names = [f"{first.labels[row]} {last.labels[row]}" for row in range(len(table))]
+            heading = f"{first.heading} + {last.heading}"
+            full = Column(heading, np.array(names, dtype=object), first.position)
+            return replace(table, columns=[*table.columns[:at], full, *table.columns[at + 2 :]])
+    return table
+
+
 def repeats(column: Column) -> bool:
     """Whether a name stands in more than one row."""
     return column.distinct < column.filled
@@ -80,7 +97,7 @@ def repeats(column: Column) -> bool:
 def numeric_columns(table: Table, taken: Iterable[Column | None]) -> list[Column]:
     """The other columns of numbers that are not, by their headings, ids or details.
 
-    A "Note" that holds numbers is a French or German mark.
+    A "Grade" that holds numbers may be a mark, and so may a French or German "Note".
     """
     return [
         column
@@ -88,7 +105,7 @@ def numeric_columns(table: Table, taken: Iterable[Column | None]) -> list[Column
         if column not in taken
         and column.heading
         and meaning(column.heading).role in (None, Role.SCORE)
-        and (words(column.heading) == "note" or not _describes(column.heading))
+        and (words(column.heading) in ("note", "grade") or not _describes(column.heading))
         and column.numeric_share >= 0.5
     ]
 
@@ -100,6 +117,8 @@ def _describes(heading: str) -> bool:
 def score_column(table: Table, taken: Sequence[Column | None]) -> Column | None:
     """The one column of scores in a long table; None if there is no candidate."""
     named = headed(table, Role.SCORE, taken)
+    # A form that was set up as a quiz adds an empty "Score" of its own.
+    named = [c for c in named if c.plain_numbers is not None or c.labels.texts != ["0 / 0"]]
     if len(named) > 1:
         named = [column for column in named if column.numeric_share >= 0.5] or named[:1]
         named = [column for column in named if doubt(column) == doubt(named[0])]

@@ -37,16 +37,17 @@ _SUMMARIES = _any("""total subtotal sum average avg ave mean median rank ranking
     result percent percentage percentile pct maximum minimum highest lowest weighted normalised
     normalized adjusted trimmed aggregate combined consensus standing tot summe gesamt mittelwert
     durchschnitt schnitt platz rang moyenne somme classement promedio media suma totale totaal
-    gemiddelde % σ ∑ ø""")
+    gemiddelde dev range diff % σ ∑ ø""")
 _WITH_SUMMARIES = _any("""score rating mark point pts judge review reviewer vote item entry entries
-    team paper project grand standard dev st of per by all the out row column col max min possible
+    team paper project grand standard st of per by all the out row column col max min possible
     z s n no number # given across each for from""")
 _DETAILS = _any("""title name category categories track division class section group comment note
     remark feedback description abstract author school university institution affiliation country
     city email mail phone date time timestamp duration year age gender status decision award prize
     room table session round heat order slot bib id number # weight confidence expertise revexp
     version fee budget amount cost zip postcode url level index unnamed bonus penalty kommentar
-    kategorie titel titre commentaire""")
+    kategorie titel titre commentaire nr num code grade seed department presenter advisor mentor
+    supervisor topic theme""")
 _ALSO_SURNAMES = _any("booth lane price link stand")
 _CRITERIA = _any("""originality novelty creativity innovation execution presentation clarity quality
     impact relevance significance feasibility technical technique design content delivery style
@@ -98,7 +99,7 @@ _MEANINGS = [
         (Role.JUDGE, 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?"),
         (Role.JUDGE, 4, rf"{_LIKE_JUDGES} ?{_ID}"),
         (Role.ITEM, 4, "title|titel|titre"),
-        (Role.ITEM, 5, "name|nom|nombre"),
+        (Role.ITEM, 5, "name|nom|nombre|.*(?:first|given) ?name .*(?:last|family|sur) ?name"),
         (Role.ITEM, 6, _ID),
         (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
         (Role.RANK, 0, "rank|ranking|place|placing|position|preference"),
@@ -165,6 +166,11 @@ def is_criterion(label: str) -> bool:
     return bool(_CRITERION.search(words(label)))
 
 
+def is_split_name(first: str, last: str) -> bool:
+    """Whether two headings are those of a first and a last name."""
+    return words(last).endswith("name") and meaning(f"{first} + {last}") == (Role.ITEM, 5)
+
+
 def names_a_judge(label: str, *, spelt_out: bool = False) -> bool:
     """Whether the label is like 'Judge Kim', 'Dr Lee' or, unless `spelt_out`, 'J1'."""
     text = words(label)
@@ -182,9 +188,11 @@ _STATISTIC = re.compile(
     rf"(?:^| ){_SUMMARIES}s? |^(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? "
 )
 _DETAIL = re.compile(
-    rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID}|{_ALSO_SURNAMES})|unnamed \d+|grade level"
+    rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID}|{_ALSO_SURNAMES})"
+    r"|unnamed \d+|reviews|votes"
 )
-_ENDS_IN_DETAIL = re.compile(rf"(?:^| ){_DETAILS}s?$|^(?:comment|note|remark|feedback)s? ")
+_ENDS_IN_DETAIL = re.compile(rf"(?:^| ){_DETAILS}s?$|. no$|^(?:comment|note|remark|feedback)s? ")
+BEFORE_CRITERION = rf"(?i)\s(?={_CRITERIA}\b)"
 _CRITERION = re.compile(rf"\b{_CRITERIA}\b")
 _A_JUDGE = re.compile(rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+")
 _AN_ITEM = re.compile(rf"{_ITEMS} .+|[ipet] \d+|[a-z]")

@@ -14,6 +14,7 @@ from sdrank.reading.columns import (
     no_column,
     numeric_columns,
     repeats,
+    with_full_names,
 )
 from sdrank.reading.headings import (
     WEAK,
@@ -40,6 +41,7 @@ def read_reviews(table: Table, options: Options) -> Reviews:
     """The scores or ranks in a table of any layout."""
     if not len(table) or not table.columns:
         raise NoScoresError(f"{table.name} has no scores below its headings. Add some.")
+    table = with_full_names(table, options)
     item = None if options.item is None else table.find(options.item, "--item")
     judge = None if options.judge is None else table.find(options.judge, "--judge")
     if item and item is judge:
@@ -53,7 +55,7 @@ def read_reviews(table: Table, options: Options) -> Reviews:
     if item and not judge and not options.score and (slots := review_slots(table)):
         return read_slots(table, item, slots, options)
     judge = judge or names_column(table, Role.JUDGE, [item])
-    if judge and options.judge is None and doubt(judge) >= WEAK and judge.distinct < 2 and item:
+    if judge and options.judge is None and judge.labels.texts == ["anonymous"] and doubt(judge):
         judge = None  # a form that collects no addresses writes "anonymous" in every row
     if choices := choice_columns(table):
         return read_choices(table, judge or _first_text(table), choices)
@@ -74,18 +76,20 @@ def _long_columns(
     if item and judge and sure_item and sure_judge:
         return item, judge
     numeric = numeric_columns(table, [item, judge])
-    one_score = len(numeric) <= 1 and bool(headed(table, Role.SCORE) or headed(table, Role.RANK))
+    has_score = bool(headed(table, Role.SCORE))
+    one_score = len(numeric) <= 1 and (has_score or bool(headed(table, Role.RANK)))
     stated = options.layout == "long"
     known = judge if sure_judge or not item else item
     again = known is not None and (repeats(known) or _heads_blocks(known, numeric))
     if item and judge:
         both_repeat = repeats(item) and repeats(judge) and not _same_rows(item, judge)
-        is_long = one_score or both_repeat or stated or (again and options.score)
+        is_long = one_score or both_repeat or stated
+        is_long |= again and (has_score or bool(options.score) or _mostly_repeats(known))
         return (item, judge) if is_long else None
     if not known and len(numeric) == 1 and _mostly_repeats(_first_text(table)):
         _require_headings(table, _first_text(table), [numeric[0].heading])
         raise no_column(table, Role.ITEM)
-    if not (one_score or stated or (again and _mostly_repeats(known))):
+    if not (one_score or stated or (again and (has_score or _mostly_repeats(known)))):
         return None
     if not known:
         if table.typed or not table.columns[0].is_index:
@@ -94,7 +98,8 @@ def _long_columns(
     # A judge's own sheet has no judge column, and the caller may still supply one.
     others = [column for column in table.columns if _could_name(column, known)]
     lacking = Role.JUDGE if item else Role.ITEM
-    if len(others) != 1 or not again:
+    # Beside a "student", the other column may as well be what the student rated.
+    if len(others) != 1 or not again or (item and not sure_item):
         if one_score or others or len(numeric) < 2 or (item and options.duplicates == "refuse"):
             raise no_column(table, lacking)
         return None
@@ -117,7 +122,7 @@ def _could_name(column: Column, known: Column) -> bool:
     """Whether an unrecognised column of text tells apart the rows that share a name."""
     if column is known or not column.heading or column.numeric_share >= 0.5:
         return False
-    if is_detail(column.heading) and words(column.heading) not in ("name", "group"):
+    if is_detail(column.heading) and meaning(column.heading).role is not Role.ITEM:
         return False
     return repeats(column) and not _same_rows(column, known)
 

@@ -59,7 +59,7 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
         judges,
         marks,
         tuple(zip((column.heading for column in scores), weights, strict=True)),
-        Places(table.lines, np.zeros(len(table), dtype=np.int64), [spot_of(table, scores)]),
+        Places(table.lines, np.broadcast_to(0, len(table)), [spot_of(table, scores)]),
         f"{'rankings' if are_ranks else 'a long table'} ({described})",
         _weights(table, weight, options)[: len(marks)] if weight else None,
         are_ranks,

@@ -27,7 +27,6 @@ _EITHER: dict[str, list[Callable[[Floats], Any]]] = {
     "max": [np.max],
     "min": [np.min],
     "n": [np.size],
-    "range": [np.ptp],
     "sd": [np.std, lambda scores: np.std(scores, ddof=min(1, len(scores) - 1))],
 }
 _AN_ID = re.compile(r"[A-Za-z]{0,2}[_-]?\d+")
@@ -58,6 +57,11 @@ def margins_by_label(labels: Sequence[str], of_judges: bool) -> Mask:
         return counts_judges or described or mentions_summary(label) or mentions_detail(label)
 
     return np.array([is_margin(inner.get(label, label)) for label in labels], dtype=bool)
+
+
+def continues_summaries(label: str) -> bool:
+    """Whether the label is a statistic if it follows one, as "Kim's average" and "Max" are."""
+    return (len(label) > 1 and label.lower() in _EITHER) or mentions_summary(label)
 
 
 def margins_by_value(
@@ -97,7 +101,20 @@ def margins_by_value(
             settle(at, places >= _ROWS_FOR_PROOF or not labels[at])
         if found[kept[count]]:
             break
+    kept = np.flatnonzero(~found)
+    for at in (kept[0], kept[-1]) if len(kept) > 2 else ():
+        if not _is_numbered(labels[at]) and _is_rank(cells[:, at], cells[:, kept[kept != at]]):
+            settle(at, len(cells) >= _ROWS_FOR_PROOF)
     return found
+
+
+def _is_rank(line: Floats, rest: Floats) -> bool:
+    """Whether the line numbers the rows from 1, starting at the others' highest mean."""
+    if len(line) < 4 or not np.array_equal(np.sort(line), np.arange(len(line)) + 1):
+        return False
+    counts = np.maximum(np.count_nonzero(~np.isnan(rest), axis=1), 1)
+    means = (np.nansum(rest, axis=1) / counts)[np.argsort(line)]
+    return bool((means[1:] <= means[:-1]).all() and means[0] > means[-1])
 
 
 def _is_numbered(label: str) -> bool:

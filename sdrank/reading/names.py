@@ -34,14 +34,21 @@ def roster(labels: Labels, exact: bool) -> Roster:
     merged: list[list[str]] = []
     if not exact and _may_clash(texts):
         texts, merged = _respelt(labels)
-    if len(set(texts)) < len(texts):
+    if (merged or not labels.are_distinct) and len(set(texts)) < len(texts):
         first = {text: at for at, text in enumerate(dict.fromkeys(texts))}
         codes, texts = np.array([first[text] for text in texts])[codes], list(first)
     count = len(texts)
-    order = np.fromiter(sorted(range(count), key=texts.__getitem__), np.int64, count)
+    order = _order(texts)
     position = np.empty(count, dtype=np.int64)
     position[order] = np.arange(count)
     return Roster(np.fromiter(texts, object, count)[order], position.take(codes), merged)
+
+
+def _order(texts: list[str]) -> Ints:
+    """The order that sorts the texts. Ids of up to eight bytes sort faster as numbers."""
+    if len(texts) > 200 and max(map(len, texts)) <= 8 and "".join(texts).isascii():
+        return np.array(texts, dtype="S8").view(">u8").astype(np.uint64).argsort()
+    return np.fromiter(sorted(range(len(texts)), key=texts.__getitem__), np.int64, len(texts))
 
 
 def _may_clash(texts: list[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sdrank.errors import InputError, some
 from sdrank.reading.header import LEVELS
 from sdrank.reading.headings import (
+    BEFORE_CRITERION,
     Role,
     bracketed,
     is_criterion,
@@ -17,7 +18,15 @@ from sdrank.reading.headings import (
 from sdrank.reading.options import Options
 from sdrank.reading.table import folded
 
-_BREAKS = [re.escape(LEVELS), r"\s*[\[(]", r"\s[-–—]\s|\s*[:/|\n]\s*", r"[_.-]", r"\s"]
+_BREAKS = [
+    re.escape(LEVELS),
+    r"\s*[\[(]",
+    r"\s[-–—]\s|\s*[:/|\n]\s*",
+    r"[_.-]",
+    r"\s",
+    BEFORE_CRITERION,
+    "(?<=[a-z0-9])(?=[A-Z])",
+]
 _SHARED_END = re.compile(rf"(.+?)({re.escape(LEVELS)}.+|(?:'s)?[ _-]+(?i:score|rating|total))")
 
 
@@ -77,10 +86,11 @@ def _products(headings: Sequence[str]) -> Iterator[tuple[list[str], list[str], b
             right = [cut.string[cut.end() :].strip(" -–:])") for cut in cuts]
             sizes = len(set(left)), len(set(right))
             pairs = len(set(zip(left, right, strict=True)))
-            # Two rows of headings need not give every judge every criterion.
-            is_grid = kind == 0 or sizes[0] * sizes[1] == pairs
-            if min(sizes) > 1 and pairs == len(headings) and is_grid:
-                yield left, right, kind < 3 or not any(len(part) < 3 for part in left + right)
+            cells = sizes[0] * sizes[1]
+            # Not every judge need have every criterion.
+            if min(sizes) > 1 and pairs == len(headings) and (kind == 0 or pairs > 0.7 * cells):
+                is_marked = kind < 3 or not any(len(part) < 3 for part in left + right)
+                yield left, right, kind == 0 or (is_marked and pairs == cells)
 
 
 def short_names(headings: Sequence[str]) -> list[str]:

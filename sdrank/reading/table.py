@@ -44,6 +44,7 @@ class Labels:
 
     codes: Ints
     texts: list[str]
+    are_distinct: bool = False
 
     def __getitem__(self, row: int) -> str:
         return self.texts[self.codes[row]]
@@ -108,15 +109,18 @@ class Column:
             clean = together.isascii() and together.isprintable() and " " not in together
         except TypeError:
             clean = False
-        return Labels(codes, values if clean else list(map(cell_text, values)))
+        return Labels(
+            codes, values if clean else list(map(cell_text, values)), clean and all(values)
+        )
 
     @cached_property
     def plain_numbers(self) -> Floats | None:
         """The cells, if they are numbers already or text that needs no interpreting."""
         if isinstance(self.cells, pa.ChunkedArray):
             gaps = pc.is_in(self.cells, pa.array(_COMMON_GAPS, self.cells.type))
+            cells = pc.if_else(gaps, None, self.cells) if pc.any(gaps).as_py() else self.cells
             try:
-                return pc.if_else(gaps, None, self.cells).cast(pa.float64()).to_numpy()
+                return cells.cast(pa.float64()).to_numpy()
             except pa.ArrowInvalid:
                 return None
         return np.asarray(self.cells, dtype=float) if self.is_numeric else None

@@ -10,9 +10,19 @@ from sdrank.arrays import Floats, Mask
 from sdrank.errors import InputError, some
 from sdrank.reading.columns import traits_of, unused
 from sdrank.reading.header import LEVELS
-from sdrank.reading.headings import bracketed, is_criterion, is_summary, names_a_judge
+from sdrank.reading.headings import (
+    bracketed,
+    is_criterion,
+    is_summary,
+    names_a_judge,
+)
 from sdrank.reading.long import footnotes, is_decoration
-from sdrank.reading.margins import margins_by_label, margins_by_value, out_of_range
+from sdrank.reading.margins import (
+    continues_summaries,
+    margins_by_label,
+    margins_by_value,
+    out_of_range,
+)
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, spot_of
 from sdrank.reading.scores import numbers_in, recusals
@@ -110,6 +120,14 @@ def _rows(
     out |= unscored & names.where(is_decoration)
     for column in others[: table.columns.index(side)] if names.blank.any() else ():
         out |= names.blank & column.labels.where(is_summary)
+    if not items_in_rows:
+        # Rows of text between the items' names and the first score describe the items.
+        texts = np.count_nonzero([np.isinf(column.numbers) for column in body], axis=0)
+        out |= np.logical_and.accumulate(unscored | out) & (texts == len(body)) & (texts > 1)
+    last = len(out)
+    while last and (out[last - 1] or continues_summaries(names[last - 1])):
+        last -= 1
+    out[last:] |= np.logical_or.accumulate((out & ~unscored)[last:])
     rows = np.flatnonzero(~out)
     summarised = bool((out & ~unscored).any())
     labels = [names.texts[code] for code in names.codes[rows].tolist()]

@@ -52,6 +52,8 @@ LONG = [
         "Timestamp,Email Address,Your name,Which team are you judging?,How good was it?,Comments",
         "3/14/2026 10:0{n}:00,{j}@example.org,{j},{i},{s},",
     ),
+    long("Timestamp,Score,Judge,Team,Overall impression", "3/14/2026,0 / 0,{j},{i},{s}"),
+    long("Name,Reviewer,Score,Weighted score", "{i},{j},{s},{n}"),
     long("Timestamp,Email Address,Project,Score", "3/14/2026 10:0{n}:00,{j},{i},{s}"),
     long("ID,Start time,Email,Name,Team,Rating", "{n},3/14/26 10:0{n},anonymous,{j},{i},{s}"),
     long(
@@ -98,6 +100,9 @@ WIDE = [
     "#,Dish,Kim,Lee|1,Otter,8,7|2,Heron,5,3",
     "Entry,Kim,Lee|Weight,1,1|Max,10,10|Otter,8,7|Heron,5,3|Mean,6.5,5",
     "Entry,Kim,Lee,|Otter,8,7,7.5|Heron,5,3,4|,6.5,5,",
+    "Entry,Table No,Grade,Kim,Lee,Range|Otter,1,7,8,7,1|Heron,2,8,5,3,2",
+    "Entry,Kim,Lee|Otter,8,7|Heron,5,3|StDev,2.1,2.8|Min,5,3|Kim's average,6.5,",
+    "Judge,Otter,Heron|Cooked by,Ann,Bo|Kim,8,5|Lee,7,3",
     "Entry,Kim,Lee,Judges|Otter,8,7,2|Heron,5,3,2",
     "Entry,Year,Table,Kim,Lee|Otter,2025,4,8,7|Heron,2026,9,5,3",
     "Entry,Contact email,Kim,Kim's comments,Lee|Otter,a@x,8,fine,7|Heron,b@x,5,3 typos,3",
@@ -160,6 +165,8 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
         ("Entry,J1_a,J1_b,J2_a,J2_b|A,1,2,3,4|B,4,3,1,1", "A B", "J1 J2"),
         ("item,judge,score|3-Apr,1/2,4|2026-03-01,1e5,5", "2026-03-01 3-Apr", "1/2 1e5"),
         ("item,judge,score|Total,Kim,4|item,Kim,5|C,,|,Lee,", "C Total item", "Kim Lee"),
+        ("Entry,Kim,Lee,Sija|A,4,5,2|B,3,2,3|C,9,9,1|D,2,1,4|E,1,1,5", "A B C D E", "Kim Lee"),
+        ("Entry,J1Design,J1Impact,J2Design,J2Impact,J3Design|A,4,1,5,2,1", "A", "J1 J2 J3"),
         ("Entry,J1|A,4|B,5", "A B", "J1"),
         ("Entry,J1,J2,J3|A,4,4,4|B,5,5,5|C,1,1,1", "A B C", "J1 J2 J3"),
     ],
@@ -213,6 +220,8 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
         (ROWS, "headings"),
         ("Otter,8,7,9|Heron,5,3,4", "headings"),
         ("item,score|A,4|A,5|B,3", "--judge"),
+        ("student,lecturer,rating|s1,l1,4|s1,l2,3|s2,l1,1", "--judge"),
+        ("Kim,Lee,Ann|7,8,9|4,5,6", "--item"),
         ("item,judge|A,Kim|B,Kim", "--score"),
         ("item,judge,score,score|A,Kim,1,2", "several columns"),
         ("Team,Originality,Execution|A,4,5|B,3,2", "--judge"),
@@ -246,3 +255,10 @@ def test_names_what_it_left_out(read):
         "Unrated, and so not ranked: B.",
         "Judges who gave no score: Ann.",
     )
+
+
+def test_a_first_and_a_last_name_are_one_name(read):
+    ratings = read("First name,Last name,J1,J2|Ann,Lee,4,5|Bo,Lee,3,2|Ann,Kim,1,1")
+    assert list(ratings.items) == ["Ann Kim", "Ann Lee", "Bo Lee"]
+    ratings = read("Judge first name,Judge last name,Team,Score|Al,X,A,4|Al,Y,A,2|Al,X,B,2")
+    assert list(ratings.judges) == ["Al X", "Al Y"]

@@ -87,7 +87,8 @@ def test_names_and_order_change_no_score(scores, random, model):
 
 
 CELLS = """item|judge|score|rank|Total|Max|J1|J2|Entry|winner|loser|margin|a|b|weight|item_group
-|A|A|B|Kim|1|2|7|7,5|1.234|0|-1|1e308||||n/a|x|"|7/10|Score 1|Reviewer 1|1st|2nd|Kim - Design|#|Name"""
+|A|A|B|Kim|1|2|7|7,5|1.234|0|-1|1e308||||n/a|x|"|7/10|Score 1|Reviewer 1|1st|2nd
+|Kim - Design|#|Name"""
 
 
 @settings(max_examples=300)
