@@ -150,9 +150,10 @@ class Result:
     def influence(self, top: int | None = None, *, solves: int | None = None) -> pd.DataFrame:
         """Whether the top `changes` without each `judge`: what `enters`, and what `leaves`.
 
-        The whole ranking is fitted and solved again for the `solves` judges most likely to
-        matter, by default as many as take seconds. Their `method` is "solved". The rest are
-        "estimated", by averaging the judge's items again with everything else kept as it is.
+        The whole ranking is fitted and solved again for the `solves` judges who are nearest to
+        tipping it, by default as many as take seconds. Their `method` is "solved". The rest are
+        "estimated", by averaging the judge's items again with everything else kept as it is,
+        which misses some changes. `changes` is NA where neither was possible.
         """
         top = self.ranking.settings.top if top is None else top
         if top is None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from sdrank.analysis.ledger import Ledger, averages_by
 from sdrank.arrays import Floats, Ints
-from sdrank.settings import require_whole
+from sdrank.errors import require_whole
 
 
 def disputed_items(ledger: Ledger, most: int) -> pd.DataFrame:

@@ -8,9 +8,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import pandas as pd
 
-from sdrank.errors import InputError, some
+from sdrank.errors import InputError, require_whole, some
 from sdrank.ratings import Ratings
-from sdrank.settings import require_whole
 
 ByItem: TypeAlias = "pd.Series[Any] | Mapping[str, Any]"
 NO_GROUP = "(no group)"

@@ -10,15 +10,14 @@ import pandas as pd
 
 from sdrank.analysis.ledger import Ledger
 from sdrank.arrays import Floats, Mask
-from sdrank.errors import InputError
+from sdrank.errors import InputError, require_whole
 from sdrank.ranking import Ranking, rank_items
-from sdrank.settings import require_whole
 
 SOLVED, ESTIMATED, REFUSED = "solved", "estimated", "cannot be solved"
 
-_WORK = 2_000_000
+_WORK = 1_000_000
 """The default effort, in reviews solved again."""
-_OVERHEAD = 4_000
+_OVERHEAD = 1_200
 """What a solve costs however small it is, in reviews."""
 
 
@@ -49,11 +48,10 @@ def leave_one_out(ledger: Ledger, top: int, solves: int | None = None) -> pd.Dat
 
     nearest = np.full(len(ratings.judges), np.inf)
     np.minimum.at(nearest, ratings.judge, margin)
-    nearest[np.isinf(nearest)] = np.inf  # Losing an item's only review needs no second look.
-    # Nothing is estimated from comparisons, so the judges who made them are solved first.
+    # Solve first where the estimate is least sure. It says nothing about comparisons.
     compared = np.isin(np.arange(len(nearest)), ratings.comparisons.judge)
     judges = np.flatnonzero((ratings.load > 0) | compared)
-    judges = judges[np.lexsort((nearest[judges], ~compared[judges]))]
+    judges = judges[np.lexsort((np.abs(nearest[judges]), ~compared[judges]))]
     for judge in judges[:solves].tolist():
         changes[judge] = _solved_without(ranking, judge, top)
 

@@ -41,11 +41,10 @@ def command(
     solves: int | None,
 ) -> None:
     """Write one HTML page for the committee. Give --top to see who is clearly in."""
-    from sdrank.output import check_target
-    from sdrank.reporting.page import render, save
+    from sdrank.reporting.page import check_destination, render, save
     from sdrank.result import solve_with
 
-    check_target(output, input_files())
+    check_destination(output, input_files())
     result = solve_with(read(), settings)
     for warning in result.warnings:
         notify(f"Note: {warning}")

@@ -24,7 +24,7 @@ PRINTED_ITEMS = 100, 600
 """The least and most rows of a long ranking that are printed, unless the reader asks for all."""
 FEW_ITEMS = 24
 """Up to this many items, every explanation is laid out and printed."""
-_EFFORT = 0.05
+_EFFORT = 0.1
 
 
 class Contents:

@@ -44,8 +44,18 @@ def report(
     if not isinstance(result, Result):
         raise InputError("A report takes a result: sdrank.report(sdrank.solve(ratings), path).")
     inputs = [result.ranking.ratings.source]
-    check_target(path, inputs)
+    check_destination(path, inputs)
     save(render(result, title=title, hide_judges=hide_judges, solves=solves), path, inputs)
+
+
+def check_destination(path: str | PathLike[str], inputs: Sequence[str]) -> None:
+    """Refuse, before any work, a file that cannot or should not hold the page."""
+    check_target(path, inputs)
+    if Path(path).suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(
+            f"The report is a web page, so end the name {path} in .html. "
+            "For a PDF, print the page from a browser."
+        )
 
 
 def save(page: str, path: str | PathLike[str], inputs: Sequence[str]) -> None:
@@ -81,8 +91,7 @@ def render(
         ratings=ratings,
         settings=settings,
         top=settings.top,
-        title=redact(title) if title else None,
-        source=Path(ratings.source).name,
+        title=redact(title) if title else _default_title(ratings.source),
         hidden=hide_judges,
         repeat=[provenance.shell_command(arguments, redact)] if arguments else repeat,
         preset=provenance.preset_name(settings),
@@ -92,6 +101,10 @@ def render(
         points=lambda value: number(value, decimals),
         shift=lambda value: number(value, decimals, sign="+"),
     )
+
+
+def _default_title(source: str) -> str:
+    return f"Ranking of {Path(source).name}" if Path(source).suffix else "Ranking"
 
 
 def number(value: float, decimals: int = 0, sign: str = "") -> str:

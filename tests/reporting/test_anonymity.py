@@ -1,0 +1,70 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import sdrank
+from sdrank.cli import main
+
+NAMES = ["Åsa Öberg", "Brünhild", "O'Carroll", "Dmitrij", "Eszter", "藤原", "Gwendolyn"]
+
+
+@pytest.fixture
+def scores():
+    """The last judge scores in reverse, which earns a warning by name."""
+    ratings, _ = sdrank.simulate("competition", items=20, judges=7, load=16, noise=0.4)
+    score = np.where(ratings.judge == 6, 11 - ratings.score, ratings.score)
+    return replace(ratings, judges=np.array(NAMES, dtype=object), score=score).to_frame()
+
+
+def shown(names, page):
+    return [name for name in names if name.lower() in (page.html + page.text).lower()]
+
+
+def test_the_same_page_without_the_names(page_of, scores):
+    result = sdrank.solve(scores, top=5)
+    named, hidden = page_of(result), page_of(result, hide_judges=True)
+    assert shown(NAMES, named) == NAMES
+    assert shown(NAMES, hidden) == []
+    assert re.search(r"The scores of Judge \d run opposite", hidden.text)
+    ranking = re.compile('id="ranking".*?</section>', re.DOTALL)
+    assert ranking.search(named.html)[0] == ranking.search(hidden.html)[0]
+
+
+def test_a_model_that_names_judges(page_of, scores):
+    rule = sdrank.Rule(judge="Eszter", weight=0.5)
+    model = replace(sdrank.solve(scores).model, rules=(rule,), name="without Eszter")
+    page = page_of(sdrank.solve(scores, model), hide_judges=True)
+    assert shown(NAMES, page) == []
+    assert "[adjustments.judges" in page.text
+
+
+def test_the_command_the_file_and_the_notices(tmp_path, monkeypatch, scores, read_page):
+    monkeypatch.chdir(tmp_path)
+    wide = scores.pivot_table("score", "item", "judge").assign(Hildegard=3, Ignatius=np.nan)
+    wide.to_csv("from_dmitrij.csv")
+    (tmp_path / "conflicts.csv").write_text("item,judge\nP01,Eszter\nP02,Eszter\nP03,Jolanta\n")
+    arguments = "report from_dmitrij.csv --ignore Hildegard --conflicts conflicts.csv --top 3"
+    everyone = [*NAMES, "Hildegard", "Ignatius", "Jolanta"]
+    for option, expected in ("", everyone), (" --hide-judges --title Eszter", []):
+        run = CliRunner().invoke(main, arguments + option)
+        assert run.exit_code == 0, run.output
+        page = read_page(tmp_path / "report.html")
+        assert shown(everyone, page) == expected
+        assert "for a conflict" in page.text
+
+
+def test_numbers_as_names_spoil_no_figure(page_of, scores):
+    numbered = scores.assign(judge=scores["judge"].map(lambda name: str(NAMES.index(name) + 1)))
+    page = page_of(sdrank.solve(numbered, top=5), hide_judges=True)
+    assert "[hidden]" not in page.text
+    assert "top=5" in page.text
+
+
+def test_an_alias_is_never_a_real_name(page_of, scores):
+    numbered = scores.assign(judge=scores["judge"].map(lambda name: f"Judge {NAMES.index(name)}"))
+    page = page_of(sdrank.solve(numbered), hide_judges=True)
+    assert not re.search(r"Judge \d", page.html)
+    assert "Reviewer 1" in page.text
