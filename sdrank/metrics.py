@@ -7,7 +7,7 @@ order of the rows earns nothing. Every measure is 1 for a perfect order.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdrank.arrays import Floats, Ints
+from sdrank.arrays import Floats, Ints, sum_by
 from sdrank.errors import InputError
 
 # Sums of the same numbers in another order differ in the last bits; that is still a tie.
@@ -82,4 +82,4 @@ def _levels(scores: Floats) -> Ints:
 
 def _shared(value_of_place: Floats, levels: Ints) -> Floats:
     """For each item, the mean value of the places that its level covers."""
-    return (np.bincount(np.sort(levels), value_of_place) / np.bincount(levels))[levels]
+    return (sum_by(np.sort(levels), value_of_place) / np.bincount(levels))[levels]

@@ -43,7 +43,7 @@ class Desk:
         self._start = ratings
         self._ask = ask
         self._scores = ratings.matrix()
-        self._open = np.isnan(self._scores) & ~_conflict_mask(ratings)
+        self._open = np.isnan(self._scores) & ~conflict_mask(ratings)
         if askable is not None:
             self._open &= askable
         self._budget = min(budget, int(self._open.sum()))
@@ -129,7 +129,8 @@ def with_answers(ratings: Ratings, queries: list[Query]) -> Ratings:
     )
 
 
-def _conflict_mask(ratings: Ratings) -> Mask:
+def conflict_mask(ratings: Ratings) -> Mask:
+    """The cells, as items × judges, that must never be asked for."""
     mask = np.zeros((len(ratings.items), len(ratings.judges)), dtype=bool)
     if ratings.conflicts:
         items, judges = zip(*ratings.conflicts, strict=True)
@@ -138,3 +139,6 @@ def _conflict_mask(ratings: Ratings) -> Mask:
         listed = (item >= 0) & (judge >= 0)
         mask[item[listed], judge[listed]] = True
     return mask
+
+
+_conflict_mask = conflict_mask

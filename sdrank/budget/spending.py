@@ -9,13 +9,13 @@ import pandas as pd
 from sdrank.budget.protocols import Ask, Desk, Query, Ranker, Strategy, as_score
 from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
-from sdrank.errors import InputError, counted
+from sdrank.errors import InputError, counted, require_whole
 from sdrank.model import ModelSource
 from sdrank.model.model import as_names
 from sdrank.output import terminal_table
 from sdrank.ratings import Ratings
 from sdrank.reading import Source, check_scores, read_ratings
-from sdrank.settings import Settings, require_whole
+from sdrank.settings import Settings
 
 ROWS_IN_REPR = 20
 

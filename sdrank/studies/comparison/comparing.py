@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from sdrank.budget.rankers import check_ranker
-from sdrank.errors import InputError, counted, require_known, some
+from sdrank.errors import InputError, counted, require_known, require_whole, some
 from sdrank.limits import Limit
 from sdrank.model.model import as_names
-from sdrank.settings import Settings, require_whole
+from sdrank.settings import Settings
 from sdrank.studies.comparison.cases import Case, Subjects, fully_rated, load_cases
 from sdrank.studies.comparison.dealing import Deal, Masking, deal
 from sdrank.studies.comparison.measuring import agreement, measure, rank_table

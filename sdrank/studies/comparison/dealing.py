@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sdrank.arrays import Mask
-from sdrank.errors import InputError, require_known
+from sdrank.errors import InputError, require_known, require_whole
 from sdrank.generating import masks
 from sdrank.ratings import Ratings
-from sdrank.settings import require_whole
 from sdrank.studies.comparison.cases import Case, fully_rated
 
 MASKS = ("random-panels", "ordered-panels", "seeded-panels", "random-reviews")
