@@ -20,11 +20,22 @@ from sdrank.reading import read_ratings
 from sdrank.settings import Settings
 
 OWN_GROUP = Calibration(favouritism="own-group")
-COMPETITIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "58 items, 63 judges of 4": ("competition", {}),
-    "12 items, 6 judges of 6": ("competition", {"items": 12, "judges": 6, "load": 6}),
-    "12 separate panels": ("scenario1", {"severity": 1.0}),
-    "3 separate panels": ("scenario1", {"severity": 1.0, "judges": 9, "load": 20}),
+MODELS = ["calibrated", "quadratic", "absolute"]
+COMPETITIONS: dict[str, tuple[str, dict[str, Any], list[str]]] = {
+    "58 items, 63 judges of 4": ("competition", {}, MODELS),
+    "12 items, 6 judges of 6": ("competition", {"items": 12, "judges": 6, "load": 6}, MODELS[:1]),
+    "12 separate panels": ("scenario1", {"severity": 1.0}, MODELS[:1]),
+    "3 separate panels": ("scenario1", {"severity": 1.0, "judges": 9, "load": 20}, MODELS[:1]),
+    "3 seeded heats": (
+        "scenario1",
+        {"severity": 1.0, "judges": 9, "load": 20, "assignment": "seeded"},
+        MODELS[:1],
+    ),
+    "Goel's scenario 2, f = 20": (
+        "scenario2",
+        {"load": 20, "assignment": "random"},
+        ["favouritism"],
+    ),
 }
 
 
@@ -78,8 +89,8 @@ def covered(scenario: str, changes: dict[str, Any], model: str, clip: bool, seed
 
 def interval_coverage(trials: int) -> None:
     rows = []
-    for label, (scenario, changes) in COMPETITIONS.items():
-        for model in ("calibrated", "quadratic", "absolute"):
+    for label, (scenario, changes, models) in COMPETITIONS.items():
+        for model in models:
             row = {"competition": label, "model": model}
             for clip, suffix in ((False, ""), (True, ", clipped")):
                 shares = [covered(scenario, changes, model, clip, seed) for seed in range(trials)]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sdrank.arrays import Floats
 from sdrank.errors import some
 from sdrank.ranking import Ranking, rank_items
 
@@ -30,7 +31,8 @@ def other_readings(ranking: Ranking) -> tuple[pd.DataFrame | None, tuple[str, ..
     if settings.top is None and len(ratings) > _UNASKED_REVIEWS:
         return None, ()
     top = settings.top or 1
-    columns, chosen = {}, {}
+    columns: dict[str, Floats] = {}
+    chosen = {}
     for name in _READINGS:
         reading = ranking
         if name != settings.panels:

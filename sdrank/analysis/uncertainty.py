@@ -6,10 +6,11 @@ A model's own departure from that mean is a further error, and widens its interv
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sdrank.analysis.uncertainty_comparisons import comparison_errors
 from sdrank.arrays import Floats, Ints
@@ -76,14 +77,15 @@ def _scenarios(ranking: Ranking, rng: np.random.Generator) -> list[Scenario]:
     if not scored.any():
         return [compared]
 
-    def merged(values: Floats, others: Floats) -> Floats:
-        whole = np.broadcast_to(others, (*values.shape[:-1], len(scored))).copy()
+    def merged(scenario: Scenario, name: str) -> Floats:
+        values = getattr(scenario, name)
+        whole = np.broadcast_to(getattr(compared, name), (*values.shape[:-1], len(scored))).copy()
         whole[..., scored] = values
         return whole
 
-    arrays = [name for name in vars(compared) if name != "chance"]
+    arrays = [field.name for field in fields(Scenario)[1:]]
     return [
-        replace(each, **{n: merged(getattr(each, n), getattr(compared, n)) for n in arrays})
+        Scenario(each.chance, *(merged(each, name) for name in arrays))
         for each in draw_scenarios(_posterior(ranking), rng)
     ]
 
@@ -107,7 +109,7 @@ def _draw_ranks(
     sign: int,
     category: Ints,
     rng: np.random.Generator,
-) -> Ints:
+) -> NDArray[np.int32]:
     """Draws × items: the ranks of plausible true scores, within each category."""
     size = len(category)
     count = int(np.clip(_DRAWN_CELLS / size, *_DRAWS))

@@ -63,6 +63,7 @@ class Design:
     weight: Floats
     count: float
     factors: tuple[Factor, ...]
+    merit: tuple[Role, ...] = MERIT
 
     def __getitem__(self, role: Role) -> Factor:
         return next(factor for factor in self.factors if factor.role is role)

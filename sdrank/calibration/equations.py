@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from sdrank.arrays import Floats
@@ -119,8 +120,6 @@ class DirectSystem(System):
     """The same by a Cholesky factor, which also gives the determinant and the variances."""
 
     def __init__(self, equations: Equations, ridge: Floats) -> None:
-        from scipy.linalg.lapack import dtrtri
-
         super().__init__(equations, ridge)
         scaled = equations.cross / np.sqrt(self.pivot)
         schur = equations.inner - scaled.T @ scaled + np.diag(ridge[equations.rest])

@@ -42,6 +42,14 @@ class Estimate:
     def __getitem__(self, role: Role) -> Floats:
         return self.effects[self.design.span[role]]
 
+    @property
+    def severity(self) -> Floats:
+        """Each judge's own effect, with those of the judge's group and panel."""
+        roles = {Role.JUDGE, Role.JUDGE_GROUP, Role.HEAT}.difference(self.design.merit)
+        severity = np.empty(len(self[Role.JUDGE]))
+        severity[self.design[Role.JUDGE].level] = self.design.part(self.effects, *roles)
+        return severity
+
     def variance(self, role: Role) -> float:
         """The variance of a factor's effects."""
         return float(self.noise * np.exp(self.log_ratios[self.design.random.index(role)]))

@@ -22,6 +22,7 @@ from sdrank.errors import require_known, some
 from sdrank.model.charges import items_seen
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.ratings import Ratings
+from sdrank.reading import Source, read_ratings
 
 PANELS = ("auto", "random", "as-scored")
 _SEPARATION_SHARE = 0.05
@@ -53,15 +54,16 @@ class Fit:
     posterior: Posterior | None = field(default=None, repr=False)
 
 
-def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") -> Fit:
+def calibrate(source: Source, calibration: Calibration | None = None, panels: str = "auto") -> Fit:
     """Estimate each judge's severity and reliability, and any favouritism."""
     require_known("way to compare panels", panels, PANELS)
+    ratings, calibration = read_ratings(source), calibration or Calibration()
     index = pd.Index(ratings.judges, dtype=object, name="judge")
     severity, reliability = np.zeros(len(index)), np.ones(len(index))
     kind = np.full(len(index), KINDS[0], dtype=object)
     posterior = fit_posterior(ratings, calibration, panels) if len(ratings) else None
     if posterior is not None:
-        severity[posterior.judges] = _tidy(_severity(posterior), posterior.unit)
+        severity[posterior.judges] = _tidy(posterior.severity, posterior.unit)
         reliability[posterior.judges] = _tidy(posterior.screening.reliability, 1)
         kind[posterior.judges] = np.array(KINDS, dtype=object)[
             posterior.screening.chances.argmax(axis=0)
@@ -96,15 +98,6 @@ def calibrate(ratings: Ratings, calibration: Calibration, panels: str = "auto") 
     )
 
 
-def _severity(posterior: Posterior) -> Floats:
-    severity, design = posterior.effects(Role.JUDGE), posterior.likeliest.design
-    if Role.JUDGE_GROUP in design.span:
-        group = np.empty(len(severity), dtype=np.int64)
-        group[design[Role.JUDGE].level] = design[Role.JUDGE_GROUP].level
-        severity += posterior.effects(Role.JUDGE_GROUP)[group]
-    return severity - severity.mean()
-
-
 def _tidy(values: Floats, unit: float) -> Floats:
     """Round away the digits that depend on the order of summation, and so on the names."""
     return np.round(values, 6 - int(np.floor(np.log10(unit) + 0.01))) + 0.0
@@ -120,7 +113,7 @@ def _weights(ratings: Ratings, reliability: Floats) -> dict[str, Floats]:
 
 def _seeding_notices(posterior: Posterior) -> tuple[str, ...]:
     fitted = posterior.likeliest
-    if Role.HEAT not in fitted.design.random:
+    if Role.HEAT not in fitted.design.random or Role.HEAT not in fitted.design.merit:
         return ()
     if fitted.design.part(fitted.effects, Role.HEAT).var() < _NOTABLE_SEEDING * fitted.variance(
         Role.ITEM

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from sdrank.arrays import Floats, Ints
-from sdrank.calibration.design import Design, Factor, Role
+from sdrank.calibration.design import MERIT, Design, Factor, Role
 from sdrank.calibration.equations import Equations
 from sdrank.calibration.estimate import Estimate
 from sdrank.calibration.groups import group_factors
@@ -18,8 +19,8 @@ from sdrank.calibration.screening import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 from sdrank.ratings import Ratings
 
-_SEEDED = 1 / 3
-"""The prior chance that heats were seeded."""
+_HEAT_ODDS = {"auto": 0.5, "random": 2.0, "as-scored": 1.0}
+"""The prior odds on a heat effect. A chair who says "random" wants any doubtful gap removed."""
 _MOST_ROUNDS = 8
 _SETTLED = 0.005
 
@@ -48,6 +49,12 @@ class Posterior:
         """A factor's effects, in score points."""
         return self.unit * self.chances @ np.array([each[role] for each in self.estimates])
 
+    @property
+    def severity(self) -> Floats:
+        """The points that each judge gives above the mean judge."""
+        severity = self.unit * self.chances @ np.array([each.severity for each in self.estimates])
+        return severity - severity.mean()
+
     def variance(self, role: Role | None) -> float:
         """A factor's variance, or the noise's, in squared score points."""
         values = [each.variance(role) if role else each.noise for each in self.estimates]
@@ -69,11 +76,11 @@ def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Po
     )
     confidence = ratings.confidence / ratings.confidence.mean()
     design = Design((ratings.score - centre) / unit, confidence, len(ratings), factors)
-    designs = _accounts_of_heats(design, ratings, panels)
+    designs = _accounts_of_heats(design, ratings, panels, calibration.priors)
     estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
     screening = Screening.trusting(len(judges))
     for _ in range(_MOST_ROUNDS if calibration.discount else 0):
-        likeliest = estimates[int(_chances(estimates).argmax())]
+        likeliest = estimates[int(_chances(estimates, panels).argmax())]
         previous, screening = screening, screen_judges(likeliest, confidence, screening)
         if np.abs(screening.reliability - previous.reliability)[judge].mean() < _SETTLED:
             break
@@ -83,18 +90,24 @@ def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Po
             _fit(replace(each.design, weight=weight, count=count), each, calibration.priors)
             for each in estimates
         )
-    return Posterior(estimates, _chances(estimates), screening, items, judges, centre, unit)
+    return Posterior(estimates, _chances(estimates, panels), screening, items, judges, centre, unit)
 
 
-def _accounts_of_heats(design: Design, ratings: Ratings, panels: str) -> list[Design]:
-    if panels == "random":
+def _accounts_of_heats(design: Design, ratings: Ratings, panels: str, priors: bool) -> list[Design]:
+    """The designs to weigh against each other: without a heat effect, with one, or both."""
+    if panels != "random":
+        heat = find_heats(ratings)
+    elif priors:
+        # After a random draw, whatever chance cannot explain is put down to a panel's judges.
+        heat = pd.factorize(ratings.panel[ratings.item])[0]
+        design = replace(design, merit=tuple(role for role in MERIT if role is not Role.HEAT))
+    else:
         return [design]
-    heat = find_heats(ratings)
     if not heat.any():
         return [design]
     seeded = design.adding(Factor(Role.HEAT, heat, heat.max() + 1, flat=panels == "as-scored"))
     # In a large table the heats' variance is measured well enough to need no test against zero.
-    return [design, seeded] if panels == "auto" and seeded.small else [seeded]
+    return [design, seeded] if panels != "as-scored" and seeded.small else [seeded]
 
 
 def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
@@ -106,7 +119,7 @@ def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
     return match_moments(equations, log_ratios, None if start is None else start.effects)
 
 
-def _chances(estimates: tuple[Estimate, ...]) -> Floats:
+def _chances(estimates: tuple[Estimate, ...], panels: str) -> Floats:
     evidence = np.array([each.evidence for each in estimates])
-    odds = np.exp(evidence - evidence.max()) * np.array([1 - _SEEDED, _SEEDED])[: len(estimates)]
+    odds = np.exp(evidence - evidence.max()) * np.array([1, _HEAT_ODDS[panels]])[: len(estimates)]
     return odds / odds.sum()

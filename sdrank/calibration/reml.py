@@ -77,7 +77,8 @@ def maximise_likelihood(equations: Equations, start: Floats, priors: bool) -> Es
         else:
             break
     # Even plain REML needs the prior here: a variance near zero has an unbounded logarithm.
-    covariance = np.linalg.inv(point.curvature / 2 + proper.precision - prior.precision)
+    precision = point.curvature / 2 + proper.precision - prior.precision
+    covariance = np.linalg.inv(precision).astype(float)
     evidence = (np.linalg.slogdet(covariance @ proper.precision)[1] - point.value) / 2
     return replace(point.estimate, covariance=covariance, evidence=float(evidence))
 

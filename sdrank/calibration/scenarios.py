@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sdrank.arrays import Floats
-from sdrank.calibration.design import LOG_RATIO_LIMIT, MERIT, Role
+from sdrank.calibration.design import LOG_RATIO_LIMIT, Role
 from sdrank.calibration.estimate import Estimate
 from sdrank.calibration.posterior import Posterior
 
@@ -82,7 +82,7 @@ class _ItemSums:
         self.mean = averaging @ design.score
         means = averaging @ design.matrix
         sizes = [factor.size for factor in design.factors]
-        merit = np.repeat([factor.role in MERIT for factor in design.factors], sizes)
+        merit = np.repeat([factor.role in design.merit for factor in design.factors], sizes)
         self.bias = csr_array(means.multiply(~merit))
         merit[design.span[Role.ITEM]] = False
         self.level = csr_array(means.multiply(merit))
@@ -96,6 +96,11 @@ class _ItemSums:
         trust = self.weight / (self.weight + 1 / ratio)
         fair, level = self.mean - self.bias @ fitted.effects, self.level @ fitted.effects
         bias_error, level_error = (self.bias @ errors).T, (self.level @ errors).T
+        if Role.JUDGE_GROUP in fitted.design.span:
+            # The scale is that of these groups of judges, not of some wider population of groups.
+            groups = fitted.design[Role.JUDGE_GROUP].totals(fitted.design.weight)
+            shift = (groups / groups.sum()) @ errors[fitted.design.span[Role.JUDGE_GROUP]]
+            bias_error, level_error = bias_error - shift[:, None], level_error + shift[:, None]
         merit_error = (1 - trust) * level_error - trust * bias_error
         # An item whose only judges are discounted is as uncertain as an item can be, and no more.
         own = noise * np.minimum(1 / self.weight, 4 * (1 + ratio))

@@ -162,3 +162,9 @@ def test_it_beats_the_mean_on_a_masked_real_table(real_data, table):
         ratings = table(np.where(masks.random_reviews(full.shape, 3, rng), full, _))
         errors += 1 - np.corrcoef([full.mean(axis=1), scores(ratings), ratings.means])[0, 1:] ** 2
     assert errors[0] < 0.85 * errors[1]
+
+
+def test_rooms_that_look_seeded_are_levelled_if_the_draw_was_random(table):
+    rooms = np.where(masks.ordered_panels((6, 6), 3), np.c_[3:9] + np.arange(6) % 2, _)
+    assert scores(table(rooms))[4] > 7
+    assert np.ptp(scores(table(rooms), panels="random").reshape(3, 2).mean(axis=1)) < 1
