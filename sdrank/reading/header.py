@@ -16,6 +16,8 @@ LEVELS = " | "
 
 def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
     """Which of the rows, all of one length and none blank, ends the header; and the headings."""
+    if {"item", "judge"} <= set(rows[0]):
+        return 0, list(rows[0])
     width = sum(any(cells) for cells in zip(*rows, strict=True))
     first_data = next((at for at, row in enumerate(rows) if _is_data(row, width)), len(rows) - 1)
     top = max(range(first_data + 1), key=lambda at: _fitness(rows[at], width))

@@ -80,36 +80,31 @@ class Meaning(NamedTuple):
 WEAK = 3
 """From this doubt on, a heading has its role only if the rest of the table agrees."""
 
+# The patterns are compiled when first used, which a tidy table never comes to.
 _MEANINGS = [
-    (re.compile(rf"(?:{_ASKING} )*(?:{pattern})(?: {_ASKING})*"), Meaning(role, doubt))
-    for role, doubt, pattern in [
-        (Role.ITEM, 0, "item"),
-        (Role.JUDGE, 0, "judge"),
-        (Role.SCORE, 0, "score"),
-        (Role.ITEM, 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
-        (Role.ITEM, 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
-        (Role.JUDGE, 1, rf"{_JUDGES}(?:(?: s)? ?name)?|name of (?:the )?{_JUDGES}"),
-        (
-            Role.JUDGE,
-            2,
-            rf"{_JUDGES}(?: s)? ?(?:{_ID}|{_NAME}|initials)|(?:.* )?your (?:full )?name",
-        ),
-        (Role.JUDGE, 2, "(?:rated|scored|reviewed|judged|graded|marked) by"),
-        (Role.ITEM, 3, rf"{_ITEMS}s|{_LIKE_ITEMS}s? ?(?:{_ID}|name)?"),
-        (Role.JUDGE, 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?"),
-        (Role.JUDGE, 4, rf"{_LIKE_JUDGES} ?{_ID}"),
-        (Role.ITEM, 4, "title|titel|titre"),
-        (Role.ITEM, 5, "name|nom|nombre|.*(?:first|given) ?name .*(?:last|family|sur) ?name"),
-        (Role.ITEM, 6, _ID),
-        (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
-        (Role.RANK, 0, "rank|ranking|place|placing|position|preference"),
-        (Role.WEIGHT, 0, "weight"),
-        (Role.ITEM_GROUP, 0, rf"{_ITEMS} ?group"),
-        (Role.JUDGE_GROUP, 0, rf"{_JUDGES} ?group"),
-        (Role.BETTER, 0, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
-        (Role.WORSE, 0, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
-        (Role.MARGIN, 0, "margin|by|difference|by how much"),
-    ]
+    (Role.ITEM, 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
+    (Role.ITEM, 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
+    (Role.JUDGE, 1, rf"{_JUDGES}(?:(?: s)? ?name)?|name of (?:the )?{_JUDGES}"),
+    (
+        Role.JUDGE,
+        2,
+        rf"{_JUDGES}(?: s)? ?(?:{_ID}|{_NAME}|initials)",
+    ),
+    (Role.JUDGE, 2, "(?:rated|scored|reviewed|judged|graded|marked) by"),
+    (Role.ITEM, 3, rf"{_ITEMS}s|{_LIKE_ITEMS}s? ?(?:{_ID}|name)?"),
+    (Role.JUDGE, 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?"),
+    (Role.JUDGE, 4, rf"{_LIKE_JUDGES} ?{_ID}"),
+    (Role.ITEM, 4, "title|titel|titre"),
+    (Role.ITEM, 5, "name|nom|nombre|.*(?:first|given) ?name .*(?:last|family|sur) ?name"),
+    (Role.ITEM, 6, _ID),
+    (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
+    (Role.RANK, 0, "rank|ranking|place|placing|position|preference"),
+    (Role.WEIGHT, 0, "weight"),
+    (Role.ITEM_GROUP, 0, rf"{_ITEMS} ?group"),
+    (Role.JUDGE_GROUP, 0, rf"{_JUDGES} ?group"),
+    (Role.BETTER, 0, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
+    (Role.WORSE, 0, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
+    (Role.MARGIN, 0, "margin|by|difference|by how much"),
 ]
 
 
@@ -126,16 +121,22 @@ def words(heading: str) -> str:
 def meaning(heading: str) -> Meaning:
     """The role that a heading suggests."""
     text = words(heading)
-    if text in ("item", "judge", "score"):
-        return Meaning(Role(text))
-    return next((meant for pattern, meant in _MEANINGS if pattern.fullmatch(text)), Meaning(None))
+    if text in ("item", "judge", "score", "item group", "judge group", "weight"):
+        return Meaning(Role(text.replace(" ", "_")))
+    if text.endswith(("your name", "your full name")):
+        return Meaning(Role.JUDGE, 2)
+    asked = re.sub(rf"^(?:{_ASKING} )+|(?<=\w)(?: {_ASKING})+$", "", text)
+    for role, doubt, pattern in _MEANINGS:
+        if re.fullmatch(pattern, text) or re.fullmatch(pattern, asked):
+            return Meaning(role, doubt)
+    return Meaning(None)
 
 
 def bracketed(headings: Sequence[str]) -> dict[str, str]:
     """The names in headings that differ only in their brackets, as a form's 'Rate [Otter]' do."""
     stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for heading in headings:
-        if found := _BRACKETS.fullmatch(heading[:1000]):
+        if found := re.fullmatch(_BRACKETS, heading[:1000]):
             stems[found[1]][heading] = (found[2] or found[3]).strip() or heading
     return {key: name for names in stems.values() if len(names) > 1 for key, name in names.items()}
 
@@ -143,27 +144,27 @@ def bracketed(headings: Sequence[str]) -> dict[str, str]:
 def is_summary(label: str) -> bool:
     """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
     text = words(label) + " "
-    return bool(_SUMMARY.fullmatch(text)) and bool(_STATISTIC.search(text))
+    return bool(re.fullmatch(_SUMMARY, text)) and bool(re.search(_STATISTIC, text))
 
 
 def mentions_summary(label: str) -> bool:
     """Whether any word of the label names a statistic."""
-    return bool(_STATISTIC.search(words(label) + " "))
+    return bool(re.search(_STATISTIC, words(label) + " "))
 
 
 def is_detail(label: str) -> bool:
     """Whether the whole label names something known about an item or judge, such as its title."""
-    return bool(_DETAIL.fullmatch(words(label)))
+    return bool(re.fullmatch(_DETAIL, words(label)))
 
 
 def mentions_detail(label: str) -> bool:
     """Whether the label ends in such a name, as 'Judge 1 comments' and 'Submission date' do."""
-    return bool(_ENDS_IN_DETAIL.search(words(label)))
+    return bool(re.search(_ENDS_IN_DETAIL, words(label)))
 
 
 def is_criterion(label: str) -> bool:
     """Whether the label names a usual criterion."""
-    return bool(_CRITERION.search(words(label)))
+    return bool(re.search(_CRITERION, words(label)))
 
 
 def is_split_name(first: str, last: str) -> bool:
@@ -174,25 +175,23 @@ def is_split_name(first: str, last: str) -> bool:
 def names_a_judge(label: str, *, spelt_out: bool = False) -> bool:
     """Whether the label is like 'Judge Kim', 'Dr Lee' or, unless `spelt_out`, 'J1'."""
     text = words(label)
-    return bool(_A_JUDGE.fullmatch(text) or (not spelt_out and re.fullmatch(r"[jr] \d+", text)))
+    return bool(re.fullmatch(_A_JUDGE, text) or (not spelt_out and re.fullmatch(r"[jr] \d+", text)))
 
 
 def names_an_item(label: str) -> bool:
     """Whether the label is like 'Team Otter', 'P07' or 'C'."""
-    return bool(_AN_ITEM.fullmatch(words(label)))
+    return bool(re.fullmatch(_AN_ITEM, words(label)))
 
 
-_BRACKETS = re.compile(r"(.*)(?:\[(.+)\]|\(([^\[\]]+)\))", re.DOTALL)
-_SUMMARY = re.compile(rf"(?:(?:{_SUMMARIES}|{_WITH_SUMMARIES})s? )+")
-_STATISTIC = re.compile(
-    rf"(?:^| ){_SUMMARIES}s? |^(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? "
-)
-_DETAIL = re.compile(
+_BRACKETS = r"(?s)(.*)(?:\[(.+)\]|\(([^\[\]]+)\))"
+_SUMMARY = rf"(?:(?:{_SUMMARIES}|{_WITH_SUMMARIES})s? )+"
+_STATISTIC = rf"(?:^| ){_SUMMARIES}s? |^(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? "
+_DETAIL = (
     rf"(?:(?:{_ITEMS}|{_JUDGES}) )?(?:{_DETAILS}s?|{_ID}|{_ALSO_SURNAMES})"
     r"|unnamed \d+|reviews|votes"
 )
-_ENDS_IN_DETAIL = re.compile(rf"(?:^| ){_DETAILS}s?$|. no$|^(?:comment|note|remark|feedback)s? ")
+_ENDS_IN_DETAIL = rf"(?:^| ){_DETAILS}s?$|. no$|^(?:comment|note|remark|feedback)s? "
 BEFORE_CRITERION = rf"(?i)\s(?={_CRITERIA}\b)"
-_CRITERION = re.compile(rf"\b{_CRITERIA}\b")
-_A_JUDGE = re.compile(rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+")
-_AN_ITEM = re.compile(rf"{_ITEMS} .+|[ipet] \d+|[a-z]")
+_CRITERION = rf"\b{_CRITERIA}\b"
+_A_JUDGE = rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+"
+_AN_ITEM = rf"{_ITEMS} .+|[ipet] \d+|[a-z]"

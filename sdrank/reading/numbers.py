@@ -49,6 +49,8 @@ def read_number(text: str) -> float:
     """The cell's number, NaN for a gap, or UNREADABLE. In 1,234 the mark counts as decimal."""
     if text.casefold() in GAPS:
         return math.nan
+    if text[:1].isalpha() and not text.endswith(")"):
+        return UNREADABLE
     written = digits(text)
     if written is None:
         return UNREADABLE
@@ -66,9 +68,9 @@ def read_numbers(texts: list[str]) -> list[float]:
     numbers = list(map(read_number, texts))
     if UNREADABLE not in numbers or any(map(math.isfinite, numbers)):
         return numbers
-    found = [None if _DATE.match(text) else _BARE_LABEL.fullmatch(text) for text in texts]
+    found = [_BARE_LABEL.fullmatch(text) for text in texts]
     return [
-        read_number(label["number"]) if label else number
+        read_number(label["number"]) if label and not _DATE.match(label[0]) else number
         for label, number in zip(found, numbers, strict=True)
     ]
 

@@ -20,13 +20,11 @@ from sdrank.reading.headings import meaning
 from sdrank.reading.numbers import is_number
 from sdrank.reading.table import Column, Table
 
-# Wider guessing reads short Western European files as Baltic or Chinese.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = "\t;|,"
 _HEAD = 200_000
 """The characters that the separator and header are found in. Longer files are parsed by Arrow."""
 
-Record = tuple[int, list[str]]
+Record = tuple[int, tuple[str, ...]]
 """A row, after the number of its first line."""
 
 
@@ -50,25 +48,23 @@ def read_text(data: bytes, source: str, encoding: str | None) -> Table:
 
 
 def _decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
-    import chardet
-
     cure = "Save it as CSV UTF-8 or as an Excel workbook, or name its encoding with --encoding."
-    encoding = (
-        encoding
-        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    )
-    if encoding is None:
-        raise InputError(f"{source} is not text, a workbook or a Parquet file. {cure}")
     try:
-        text = data.decode(encoding)
+        # ASCII would come back unchanged, so it is spared the slow import.
+        if encoding or data.isascii():
+            text = data.decode(encoding := encoding or "ascii")
+        else:
+            from ftfy import guess_bytes
+
+            text, encoding = guess_bytes(data)
     except LookupError:
         raise InputError(f"Unknown --encoding {encoding!r}. Try utf-8 or cp1252.") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{source}, line {line}: this is not {encoding} text. {cure}") from None
+        raise InputError(f"{source}, line {line}: this cannot be read as text. {cure}") from None
     if "\0" in text:
-        raise InputError(f"{source} is not {encoding} text. {cure}")
-    return text.lstrip("\ufeff").rstrip("\x1a"), encoding
+        raise InputError(f"{source} is not text, a workbook or a Parquet file. {cure}")
+    return text.lstrip("\ufeff").rstrip("\x1a"), encoding.removeprefix("sloppy-")
 
 
 def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -107,7 +103,7 @@ def _records(text: str, separator: str, source: str) -> Iterator[Record]:
                     f"{source}, line {start + 1}: a quotation mark is opened and not closed. "
                     "Close it or remove it."
                 ) from None
-        yield start + 1, row
+        yield start + 1, tuple(row)
         start = reader.line_num
 
 

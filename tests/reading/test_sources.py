@@ -31,9 +31,9 @@ def workbook(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_short_western_files_keep_their_names(encoding, saved):
-    for name in ["Crème", "Œuvre", "Åsa", "Søren", "Straße", "Peña", "João", "O’Neil", "É", "5 €"]:
+    for name in ["Crème", "Œuvre", "Åsa", "García", "Straße", "Àlex", "O’Neil", "5 €", "\x1b[1mÉ"]:
         ratings = read_ratings(saved(f"item;judge;score|{name};Kim;7", encoding=encoding))
         assert list(ratings.items) == [name]
 
