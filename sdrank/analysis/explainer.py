@@ -173,7 +173,7 @@ class Explainer:
         """Name the items whose rank is nearest, and count the rest."""
         ranks = self._ranking.ranks
         named = others[np.argsort(np.abs(ranks[others] - ranks[place]), kind="stable")[:most]]
-        names = self._ratings.items[named].tolist()
+        names = [f"“{name}”" if " " in name else name for name in self._ratings.items[named]]
         if len(others) > most:
             names.append(counted(len(others) - most, "other"))
         return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -25,7 +25,7 @@ def item_table(ranking: Ranking, extras: list[pd.DataFrame]) -> pd.DataFrame:
     columns: dict[str, Any] = {
         "item": ratings.items[order],
         "score": ranking.scores[order],
-        "rank": ranks.astype(np.int64) if ratings.rated.all() else pd.array(ranks, dtype="Int64"),
+        "rank": ranks.astype(np.int64) if ratings.rated.all() else pd.Series(ranks, dtype="Int64"),
         "mean": ratings.means[order],
         "reviews": ratings.reviews[order],
     }

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sdrank.analysis.ledger import Ledger, averages_by
-from sdrank.arrays import Floats, Mask
+from sdrank.arrays import Floats, Mask, sum_by
 
 FEWEST_SHARED = 3
 """Two points always lie on a line, so a correlation needs three."""
@@ -33,7 +33,7 @@ def judge_table(ledger: Ledger) -> pd.DataFrame:
 
 def _penalty_shares(ledger: Ledger) -> Floats:
     ratings = ledger.ranking.ratings
-    penalty = np.bincount(ratings.judge, ledger.ranking.review_penalties(), len(ratings.judges))
+    penalty = sum_by(ratings.judge, ledger.ranking.review_penalties(), len(ratings.judges))
     return penalty / (penalty.sum() or np.nan)
 
 
@@ -45,11 +45,11 @@ def _agreement(ledger: Ledger) -> Floats:
 
     def centred(values: Floats) -> tuple[Floats, Floats, Mask]:
         gap = values - averages_by(judge, values, size)[judge]
-        squares = np.bincount(judge, gap**2, size)
-        return gap, squares, squares > 1e-20 * np.bincount(judge, values**2, size)
+        squares = sum_by(judge, gap**2, size)
+        return gap, squares, squares > 1e-20 * sum_by(judge, values**2, size)
 
     own, own_squares, varies = centred((ratings.score + ledger.group_shift)[shared])
     others, other_squares, others_vary = centred(ledger.others[shared])
     known = varies & others_vary & (np.bincount(judge, minlength=size) >= FEWEST_SHARED)
     scale = np.where(known, np.sqrt(own_squares * other_squares), np.nan)
-    return (np.bincount(judge, own * others, size) / scale).clip(-1, 1)
+    return (sum_by(judge, own * others, size) / scale).clip(-1, 1)

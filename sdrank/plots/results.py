@@ -145,11 +145,11 @@ def _judges_as_points(axes: Axes, judges: pd.DataFrame) -> None:
         xlim=(-reach, reach), ylim=(floor, 1 + (1 - floor) / 8), ylabel="Agreement with the others"
     )
     named: list[tuple[float, float]] = []
-    for row in [agreement.idxmin(), severity.idxmax(), severity.idxmin(), *judges.index[doubted]]:
-        x, y = severity[row], agreement[row]
+    for row in agreement.argmin(), severity.argmax(), severity.argmin(), *np.flatnonzero(doubted):
+        judge, x, y = judges[["judge", "severity", "agreement"]].to_numpy()[row]
         if all(abs(x - a) > reach / 3 or abs(y - b) > (1 - floor) / 12 for a, b in named):
             named.append((x, y))
-            name = label(judges["judge"][row], 22)
+            name = label(judge, 22)
             axes.annotate(name, (x, y), (0, 6), textcoords="offset points", ha="center")
 
 

@@ -48,14 +48,8 @@ class Contents:
         items = self.items[self.items.index.isin(self._nearest(MOST_ITEMS))]
         # Half as many again as there are places takes in every winner.
         printed = np.clip(1.5 * self.items["won"].sum() + 3, *PRINTED_ITEMS)
+        items = items.join(_along_the_bar(items))
         return items.assign(printed=items.index.isin(self._nearest(int(printed))))
-
-    @cached_property
-    def axis(self) -> tuple[float, float]:
-        """The ends of the bars in the ranking."""
-        ends = self.listed[["score", "low", "high"]]
-        low, high = float(ends.min().min()), float(ends.max().max())
-        return (low, high) if high > low else (low - 1, high + 1)
 
     @cached_property
     def featured(self) -> list[int]:
@@ -152,3 +146,11 @@ class Contents:
 
     def groups_plot(self, audit: pd.DataFrame) -> Markup:
         return inline(plots.plot_groups(audit), "groups")
+
+
+def _along_the_bar(items: pd.DataFrame) -> pd.DataFrame:
+    """Where each score and its range lie, in percent of a bar that spans their category."""
+    within = items.groupby("category")
+    low, high = within["low"].transform("min"), within["high"].transform("max")
+    shares = items[["low", "score", "high"]].sub(low, axis=0).div(high - low, axis=0)
+    return (4 + 92 * shares.fillna(0.5).clip(0, 1)).round(1).add_suffix("_at")

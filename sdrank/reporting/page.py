@@ -104,7 +104,7 @@ def render(
 
 
 def _default_title(source: str) -> str:
-    return f"Ranking of {Path(source).name}" if Path(source).suffix else "Ranking"
+    return f"Ranking of {Path(source).name}" if Path(source).suffix else "Results of the judging"
 
 
 def number(value: float, decimals: int = 0, sign: str = "") -> str:

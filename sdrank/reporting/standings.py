@@ -149,5 +149,5 @@ def nearest_the_decision(items: pd.DataFrame, top: int | None, most: int) -> pd.
     """The items that matter most: those next to the cut line, and those at the head."""
     distance = items["place"].astype(float)
     if top is not None:
-        distance = np.minimum(distance, (distance - top - 0.5).abs())
+        distance = distance.clip(upper=(distance - top - 0.5).abs())
     return distance.sort_values(kind="stable").index[:most]

@@ -87,7 +87,10 @@ def test_rankings_alone(page_of):
 
 def test_an_item_that_depends_on_the_panels_is_never_clear(page_of, sheet):
     rooms = [
-        sheet({f"{room}{n}": (level + n - 2, level + n, level + n + 2) for n in range(3)}, [room + j for j in "xyz"])
+        sheet(
+            {f"{room}{n}": (level + n - 2, level + n, level + n + 2) for n in range(3)},
+            [room + j for j in "xyz"],
+        )
         for room, level in (("A", 1), ("B", 2.2))
     ]
     text = page_of(sdrank.solve(pd.concat(rooms), top=2, panels="as-scored")).text
