@@ -115,3 +115,9 @@ def test_comparisons_alone_give_their_margins_and_order():
 def test_bad_options_are_refused_with_the_cure(options, words):
     with pytest.raises(InputError, match=words):
         sdrank.solve(APART, **options)
+
+
+def test_a_penalty_too_steep_for_doubles_is_refused():
+    opposed = reviews("item,judge,score A,J1,0 B,J1,90 A,J2,95 B,J2,5 C,J2,50 C,J1,40")
+    with pytest.raises(InputError, match="too steep"):
+        sdrank.solve(opposed, Model(separation=sdrank.Exponential()))

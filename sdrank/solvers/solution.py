@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from sdrank.arrays import Floats
 from sdrank.errors import InputError
 from sdrank.penalties import LARGEST_EXPONENT
@@ -39,6 +41,7 @@ def solve_problem(
         with search.effort.timing("start"):
             start = continuous_start(problem, search.seconds_left)
             search.point, unbounded = problem.nearest(start.scores), start.unbounded
+        _check_computable(problem, start.scores)
         scores = found = chosen.run(search, start.stride)
         if chosen.exact:
             # The cut solver's last moves are the certificate's; the others' are their own.
@@ -51,12 +54,22 @@ def solve_problem(
     if scores is None:
         scores = grid.scores(search.point)
     objective = problem.objective(scores)
-    if not objective < math.exp(LARGEST_EXPONENT - 50):
-        raise InputError(
-            "The penalties are too steep to compute on scores this far apart. "
-            "Use an exponential rate nearer zero, or scale the scores down."
-        )
     found = scores if found is None else found
     return Solution(
         chosen.name, scores, objective, optimal, timed_out, found, search.effort, unbounded
     )
+
+
+def _check_computable(problem: Problem, scores: Floats) -> None:
+    """Refuse penalties so steep near the optimum that rounding would decide the scores."""
+    if problem.quadratic:
+        return
+    step, links = problem.grid.step, problem.links
+    rounding = 2.0**-53 * np.abs(links.sums.rises(links.gaps(scores), step)[0]).sum()
+    holding = np.abs(problem.singles.rises(scores, step, -step)).sum()
+    drowned = rounding > max(1e-4 * holding, 1e3 * problem.tolerance.sum())
+    if drowned or not problem.singles.total(scores) < math.exp(LARGEST_EXPONENT - 50):
+        raise InputError(
+            "The penalties are too steep to compute on scores this far apart. "
+            "Use an exponential rate nearer zero, or scale the scores down."
+        )
