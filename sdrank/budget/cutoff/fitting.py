@@ -32,9 +32,10 @@ _NUMBERS_AT_ONCE = 16_000_000
 def refine(table: Table, model: FactorModel, items: ItemFit) -> tuple[FactorModel, Floats]:
     """One step: a better model, and the covariance of its shared vector."""
     sums, free = judge_sums(table, model, items), slice(model.joint)
+    pull, between = priors.judge_prior(model)
     blocks = (sums.known + sums.unsure + np.diag(1 / model.spread))[:, free, free]
-    covariance = _inverse(_hessian(table, model, items, blocks))
-    model = model.moved(covariance @ _gradient(table, model, items, sums))
+    covariance = _inverse(_hessian(table, model, items, blocks, between[free]))
+    model = model.moved(covariance @ _gradient(table, model, items, sums, pull))
     step, covariance = priors.average_over_seeding(model, covariance)
 
     doubt = np.zeros_like(model.doubt)
@@ -51,9 +52,10 @@ def step_cost(model: FactorModel) -> float:
     return float(model.unknowns) ** 2 * (model.unknowns + factors)
 
 
-def _gradient(table: Table, model: FactorModel, items: ItemFit, sums: JudgeSums) -> Floats:
-    judges = sums.scores - np.einsum("jab,jb->ja", sums.known + sums.unsure, model.judges)
-    judges -= priors.departures(model) / model.spread
+def _gradient(
+    table: Table, model: FactorModel, items: ItemFit, sums: JudgeSums, prior: Floats
+) -> Floats:
+    judges = prior + sums.scores - np.einsum("jab,jb->ja", sums.known + sums.unsure, model.judges)
     precision = 1 / model.noise
     fitted = (table.weight @ (model.judges * precision[:, None]) * items.terms).sum(axis=1)
     errors = table.weighted @ precision - table.weight @ precision * items.level - fitted
@@ -61,14 +63,15 @@ def _gradient(table: Table, model: FactorModel, items: ItemFit, sums: JudgeSums)
     return np.concatenate([judges.T[: model.joint].ravel(), levels])
 
 
-def _hessian(table: Table, model: FactorModel, items: ItemFit, blocks: Floats) -> Floats:
+def _hessian(
+    table: Table, model: FactorModel, items: ItemFit, blocks: Floats, between: Floats
+) -> Floats:
     """The curvature in the shared vector, less what the items' own factors absorb."""
     count, place, heats = len(model.judges), model.places, model.heats
     hessian, split = np.zeros((model.unknowns, model.unknowns)), place.size
-    hessian[place[:, :, None], place[:, None, :]] = blocks
-    for column, pooled in enumerate((priors.pooling(model) / model.spread)[: model.joint]):
-        span = slice(column * count, (column + 1) * count)
-        hessian[span, span] -= pooled / count
+    for column, curvature in enumerate(between):
+        hessian[column * count :, column * count :][:count, :count] = curvature
+    hessian[place[:, :, None], place[:, None, :]] += blocks
 
     across = summed(table.weight.T, items.terms[:, : model.joint, None] * heats[:, None])
     hessian[place, split:] = across / model.noise[:, None, None]

@@ -15,6 +15,9 @@ _MOST_SETS = 3000
 def memberships(ratings: Ratings) -> csr_array:
     """Items × groups that may differ in strength: the heats, and then the categories."""
     heats = _heats(ratings)
+    # A heat of one item has no level apart from that item's quality, so all such share one.
+    single = heats.sum(axis=0) <= 1
+    heats = heats @ _indicator(pd.factorize(np.where(single, -1, np.arange(len(single))))[0])
     if ratings.category is None:
         return heats
     return csr_array(hstack([heats, _indicator(pd.factorize(ratings.category)[0])]))

@@ -14,9 +14,10 @@ _SPREAD_WEIGHT = 3.0
 _NOISE_WEIGHT = 20.0
 LEAST_NOISE = 1e-4
 
-# The variance between heats over that within: drawn at random (even odds), or seeded.
-_SEEDING = np.array([1e-4, 1.0, 4.0, 16.0, 64.0])
-_SEEDING_CHANCE = np.array([4.0, 1.0, 1.0, 1.0, 1.0]) / 8
+# The variance between heats over that within. The plain mean acts as if it were about a quarter,
+# and that gets most of the prior, so that it takes evidence to treat heats as equal or as seeded.
+_SEEDING = np.array([1e-4, 0.25, 1.0, 4.0, 16.0, 64.0])
+_SEEDING_CHANCE = np.array([0.03, 0.57, 0.1, 0.1, 0.1, 0.1])
 # Mean and standard deviation of log(noise / variance of all items).
 _NOISE_RATIO = (-0.5, 1.5)
 LEVEL_VARIANCE = 1.0
@@ -28,32 +29,30 @@ def first_spread(columns: int) -> Floats:
     return _by_column(_SPREAD, columns)
 
 
-def pooling(model: FactorModel) -> Floats:
-    """For each column, how far the typical judge follows the mean of these judges."""
-    doubt = _by_column(_DOUBT_ABOUT_TYPICAL, len(model.spread))
-    return doubt / (doubt + model.spread / len(model.judges))
+def judge_prior(model: FactorModel) -> tuple[Floats, Floats]:
+    """The gradient of the log prior on the judges' rows, and its curvature between two judges.
 
-
-def departures(model: FactorModel) -> Floats:
-    """Each judge's row less the typical judge's."""
-    centred = model.judges - _by_column(_TYPICAL_JUDGE, len(model.spread))
-    return centred - pooling(model) * centred.mean(axis=0)
+    The typical judge, about whom they scatter, is integrated out.
+    """
+    (count, columns), mean = model.judges.shape, model.judges.mean(axis=0)
+    common = 1 / (model.spread + count * _by_column(_DOUBT_ABOUT_TYPICAL, columns))
+    gradient = (mean - model.judges) / model.spread
+    gradient += (_by_column(_TYPICAL_JUDGE, columns) - mean) * common
+    return gradient, (common - 1 / model.spread) / count
 
 
 def revised_spread(model: FactorModel, covariance: Floats) -> Floats:
-    """MacKay's update: squared departures over the number of them that the scores determine."""
-    count, share = len(model.judges), pooling(model)
-    squares, determined = np.zeros((2, len(model.spread)))
-    for column, departure in enumerate(departures(model).T[: model.joint]):
-        span = slice(column * count, (column + 1) * count)
-        block, pooled = covariance[span, span], share[column]
-        doubt = np.trace(block) - pooled * (2 - pooled) * block.sum() / count
-        squares[column] = departure @ departure
-        determined[column] = max(count - pooled - doubt / model.spread[column], 0)
-    # The tastes share one spread, since any rotation of them is the same model.
-    squares[2:], determined[2:] = squares[2:].sum(), determined[2:].sum()
-    guess = first_spread(len(model.spread))
-    return (squares + _SPREAD_WEIGHT * guess) / (determined + _SPREAD_WEIGHT)
+    """The judges' expected scatter in each column, pulled toward the guess."""
+    count, joint = model.places.shape
+    blocks = covariance[: joint * count, : joint * count].reshape(joint, count, joint, count)
+    scatter = count * model.judges[:, :joint].var(axis=0)
+    scatter += np.einsum("ajaj->a", blocks) - np.einsum("ajak->a", blocks) / count
+    spread = first_spread(len(model.spread))
+    spread[:joint] = (scatter + _SPREAD_WEIGHT * spread[:joint]) / (count - 1 + _SPREAD_WEIGHT)
+    if joint > 2:
+        # The tastes share one variance, since any rotation of them is the same model.
+        spread[2:] = spread[2:].mean()
+    return spread
 
 
 def revised_noise(model: FactorModel, sums: JudgeSums, load: Ints) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdrank.arrays import Floats
+from sdrank.arrays import Floats, sum_by
 from sdrank.budget.cutoff import priors
 from sdrank.budget.cutoff.factors import FactorModel
 from sdrank.budget.cutoff.heats import memberships
@@ -44,7 +44,7 @@ def first_model(ratings: Ratings, table: Table) -> FactorModel:
     judges[:, 0] = fit.judges["severity"]
     judges[:, 1] = np.sqrt(quality) * fit.judges["kind"].map(_SIGN_OF_KIND)
     adjusted = ratings.score - judges[ratings.judge, 0]
-    means = np.bincount(ratings.item, adjusted, heats.shape[0]) / np.maximum(ratings.reviews, 1)
+    means = sum_by(ratings.item, adjusted, heats.shape[0]) / np.maximum(ratings.reviews, 1)
     if rank > 1:
         judges[:, 2:] = _first_tastes(ratings, heats, adjusted - means[ratings.item], rank - 1)
     spread = priors.first_spread(rank + 1)

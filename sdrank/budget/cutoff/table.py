@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sdrank.arrays import sum_by
 from sdrank.ratings import Ratings
 
 
@@ -20,8 +21,8 @@ class Table:
         self.unseen, self.weight, self.weighted = np.ones(shape), np.zeros(shape), np.zeros(shape)
         self.unseen[cells], self.weight[cells], self.weighted[cells] = 0, weight, weight * score
         self.reviews, self.load = ratings.reviews.copy(), ratings.load.copy()
-        self.totals = np.zeros(shape[0]) + np.bincount(ratings.item, score, shape[0])
-        self.squares = np.zeros(shape[1]) + np.bincount(ratings.judge, weight * score**2, shape[1])
+        self.totals = sum_by(ratings.item, score, shape[0])
+        self.squares = sum_by(ratings.judge, weight * score**2, shape[1])
 
     def add(self, item: int, judge: int, score: float) -> None:
         """Enter a review of typical weight, in standard units."""
