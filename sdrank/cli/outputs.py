@@ -74,7 +74,12 @@ def _printer(format: str) -> Command:
 
         encoding = sys.stdout.encoding if format == "table" else "utf-8"
         text = table_text(frame, format, document)
-        click.echo(text.encode(encoding or "utf-8", "replace"), nl=False)
+        try:
+            click.echo(text.encode(encoding or "utf-8", "replace"), nl=False)
+        except BrokenPipeError:
+            raise  # click ends the run quietly
+        except OSError as error:
+            raise InputError(f"Cannot write the result: {error.strerror}.") from error
 
     return emit
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
 
 from sdrank.reading.headings import meaning
 from sdrank.reading.numbers import GAPS, is_number
@@ -78,8 +77,10 @@ def _stacked(upper: Row, lower: Row) -> bool:
 
 def _spread(row: Row) -> list[str]:
     """The row with each merged cell's text in all the columns that it spans."""
-    spread = accumulate(row, lambda left, cell: cell or left)
-    return list(spread)
+    spread = list(row)
+    for at in range(1, len(spread)):
+        spread[at] = spread[at] or spread[at - 1]
+    return spread
 
 
 def _numbered_below(upper: Row, lower: Row) -> bool:

@@ -29,7 +29,7 @@ def open_tables(source: TableSource, encoding: str | None, sheets: Sequence[str]
         return [frame_table(source, "the DataFrame")]
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-    name = "standard input" if source == "-" else os.fspath(source)
+    name = "standard input" if source == "-" else os.fsencode(source).decode(errors="replace")
     data = _content(source, name)
     if data.startswith(_WORKBOOK_STARTS):
         from sdrank.reading.workbooks import read_workbook
