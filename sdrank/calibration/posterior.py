@@ -19,8 +19,8 @@ from sdrank.calibration.screening import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 from sdrank.ratings import Ratings
 
-_HEAT_ODDS = {"auto": 0.5, "random": 2.0, "as-scored": 1.0}
-"""The prior odds on a heat effect. A chair who says "random" wants any doubtful gap removed."""
+_HEAT_ODDS = 0.5
+"""The prior odds that heats differ by more than chance."""
 _MOST_ROUNDS = 8
 _SETTLED = 0.005
 
@@ -80,7 +80,7 @@ def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Po
     estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
     screening = Screening.trusting(len(judges))
     for _ in range(_MOST_ROUNDS if calibration.discount else 0):
-        likeliest = estimates[int(_chances(estimates, panels).argmax())]
+        likeliest = estimates[int(_chances(estimates).argmax())]
         previous, screening = screening, screen_judges(likeliest, confidence, screening)
         if np.abs(screening.reliability - previous.reliability)[judge].mean() < _SETTLED:
             break
@@ -90,7 +90,7 @@ def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Po
             _fit(replace(each.design, weight=weight, count=count), each, calibration.priors)
             for each in estimates
         )
-    return Posterior(estimates, _chances(estimates, panels), screening, items, judges, centre, unit)
+    return Posterior(estimates, _chances(estimates), screening, items, judges, centre, unit)
 
 
 def _accounts_of_heats(design: Design, ratings: Ratings, panels: str, priors: bool) -> list[Design]:
@@ -119,7 +119,7 @@ def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
     return match_moments(equations, log_ratios, None if start is None else start.effects)
 
 
-def _chances(estimates: tuple[Estimate, ...], panels: str) -> Floats:
+def _chances(estimates: tuple[Estimate, ...]) -> Floats:
     evidence = np.array([each.evidence for each in estimates])
-    odds = np.exp(evidence - evidence.max()) * np.array([1, _HEAT_ODDS[panels]])[: len(estimates)]
+    odds = np.exp(evidence - evidence.max()) * np.array([1, _HEAT_ODDS])[: len(estimates)]
     return odds / odds.sum()

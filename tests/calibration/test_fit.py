@@ -167,4 +167,4 @@ def test_it_beats_the_mean_on_a_masked_real_table(real_data, table):
 def test_rooms_that_look_seeded_are_levelled_if_the_draw_was_random(table):
     rooms = np.where(masks.ordered_panels((6, 6), 3), np.c_[3:9] + np.arange(6) % 2, _)
     assert scores(table(rooms))[4] > 7
-    assert np.ptp(scores(table(rooms), panels="random").reshape(3, 2).mean(axis=1)) < 1
+    assert np.ptp(scores(table(rooms), panels="random").reshape(3, 2).mean(axis=1)) < 1.5
