@@ -32,7 +32,7 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
     if problem.quadratic:
         model = _LocalModel(problem, scores, problem.spread)
         free, held = model.steps(low - scores, high - scores, accuracy=1e-7)
-        return Start(scores + held, unbounded=scores + free)
+        return Start(model.rounded(scores, held, grid.step), unbounded=scores + free)
 
     # Slopes are measured over a width that shrinks with the steps, which rounds off the kinks.
     width, shortest = problem.spread / 8, problem.least_stride
@@ -106,6 +106,18 @@ class _LocalModel:
 
     def times(self, step: Floats) -> Floats:
         return self.diagonal * step - self.coupling.times(step)
+
+    def rounded(self, scores: Floats, step: Floats, by: float) -> Floats:
+        """Round the new scores up from the best common threshold, which is seldom a half."""
+        if self.dense is None:
+            return scores + step
+        below = np.floor((scores + step) / by + 1e-6) * by
+        order = np.argsort(below - scores - step)
+        among = self.dense[order][:, order]
+        added = (self.gradient + self.dense @ (below - scores))[order]
+        added += by * (np.tril(among).sum(axis=1) - among.diagonal() / 2)
+        below[order[: np.append(0, added).cumsum().argmin()]] += by
+        return below
 
     def _solve(self, free: Mask, wanted: Floats, tolerance: float) -> Floats:
         """The step of the free items that changes their gradient as wanted."""

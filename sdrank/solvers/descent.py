@@ -27,7 +27,7 @@ def push(
         search.seconds_left()
         move = Move(search.problem, point, stride, free, tilt)
         # A set that avoids the last one was on offer with it, so it cannot gain now.
-        moved = move.best(touching=moved)
+        moved = move.best(free, touching=moved)
         search.effort.count_round(*move.size)
         if not moved.any():
             break
@@ -35,6 +35,8 @@ def push(
             # From an optimal point, an item that cannot join the largest tie can never move.
             limit = np.where(moved, limit, point)
         point, moves, gained = point + stride * moved, moves + 1, gained or not tied
+        if moves == 1 and not move.may_repeat(moved):
+            break
         if tied and moves == 2:
             point, moved = push(search, point, limit, 3 * stride, tilt)[0], None
         elif not tied and moves % PATIENCE == 0:
@@ -54,7 +56,7 @@ def descend(search: Search, stride: int) -> None:
                 search.seconds_left()
                 free = (limit - search.point) * way >= stride
                 move = Move(problem, search.point, way * stride, free, -way)
-                search.point = search.point + way * stride * move.best()
+                search.point = search.point + way * stride * move.best(free)
                 search.effort.count_round(*move.size)
             stride //= 2
 

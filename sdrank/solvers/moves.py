@@ -20,10 +20,16 @@ class Move:
         """A tilt of +1 or −1 settles ties toward higher or lower scores."""
         scores, count, links = problem.grid.scores(point), problem.count, problem.links
         by = stride * problem.grid.step
-        self.free, self.cliques = free, problem.cliques
+        self.singles, self.scores, self.by, self.cliques = (
+            problem.singles,
+            scores,
+            by,
+            problem.cliques,
+        )
         self.size = 0, 0
         self.bonus = (tilt * stride) * problem.tolerance
-        self.solo = problem.singles.rises(scores, by)[0] - self.bonus
+        self.own_rise = problem.singles.rises(scores, by)[0]
+        self.solo = self.own_rise - self.bonus
         weight = np.empty(0)
         if len(links):
             if np.count_nonzero(free) < count / 3:
@@ -61,9 +67,19 @@ class Move:
         cost = members @ (self.solo - self.coupling.times(members))
         return bool(cost > -1.01 * (members @ self.bonus))
 
-    def best(self, touching: Mask | None = None) -> Mask:
+    def may_repeat(self, moved: Mask) -> bool:
+        """Whether any set can still gain after the best one has moved. This spends the object.
+
+        By convexity it can only if a part of the best set gains from where it was, even when
+        its deviation terms cost what they will on a second stride.
+        """
+        dearer = self.singles.rises(self.scores + self.by, self.by)[0] - self.own_rise
+        self.solo += dearer
+        return bool((dearer <= np.abs(self.bonus))[moved].any() or self.best(moved).any())
+
+    def best(self, free: Mask, touching: Mask | None = None) -> Mask:
         """The cheapest set. `touching` holds an item of it, if it is known to need one."""
-        chosen, free = np.zeros_like(self.free), self.free
+        chosen = np.zeros_like(free)
         only_cliques = self.cliques if self.coupling.listed is None else None
         if only_cliques and (easy := free & (only_cliques.crossed >= 0)).any():
             pair = self.coupling.own[easy]
