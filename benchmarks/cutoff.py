@@ -134,7 +134,7 @@ def in_batches(data: Path, table: Table, trial: int) -> dict[str, float]:
 def repeat(job: Callable[[int], dict], table: Table, given: argparse.Namespace) -> pd.DataFrame:
     trials = range(max(2, round(given.trials * table.trial_share)))
     done = dict(run_jobs(job, trials, workers=given.workers, progress=table.name))
-    return pd.DataFrame([done[trial] for trial in trials])
+    return pd.DataFrame([pd.Series(done[trial]) for trial in trials])
 
 
 def with_error(values: pd.Series, sign: str = "") -> str:

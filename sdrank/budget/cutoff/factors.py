@@ -88,7 +88,7 @@ def fit_items(table: Table, model: FactorModel) -> ItemFit:
     level, trust = model.heats @ model.levels, model.loadings / model.noise[:, None]
     moments = (outer(model.judges) + model.doubt) / model.noise[:, None, None]
     moments = summed(table.weight, np.concatenate([trust[:, None], moments[:, :, 1:]], axis=1))
-    covariance = np.linalg.inv(moments[:, 2:] + np.eye(trust.shape[1]))
+    covariance = np.asarray(np.linalg.inv(moments[:, 2:] + np.eye(trust.shape[1])), float)
     pull = table.weighted @ trust - level[:, None] * moments[:, 0] - moments[:, 1]
     factors = np.einsum("iab,ib->ia", covariance, pull)
     return ItemFit(np.column_stack([np.ones(len(factors)), factors]), covariance, level)

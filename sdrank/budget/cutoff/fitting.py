@@ -79,7 +79,7 @@ def _hessian(
     hessian[split:, split:] = heats.T * (table.weight @ (1 / model.noise)) @ heats
     hessian[split:, split:] += np.eye(len(model.levels)) / priors.LEVEL_VARIANCE
 
-    roots = np.linalg.cholesky(items.covariance).transpose(0, 2, 1)
+    roots = np.asarray(np.linalg.cholesky(items.covariance, upper=True), float)
     parts = 1 + roots[:, 0].size * model.unknowns // _NUMBERS_AT_ONCE
     for rows in np.array_split(np.arange(len(roots)), parts):
         absorbed = coupling(table, model, items, rows, roots[rows]).reshape(-1, model.unknowns)

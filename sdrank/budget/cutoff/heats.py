@@ -37,11 +37,13 @@ def _heats(ratings: Ratings) -> csr_array:
     if len(first) > _MOST_SETS or not len(ratings):
         return _indicator(ratings.panel)
     sets, size = csr_array(seen[first], dtype=np.int32), ratings.reviews[first]
-    shared = (sets @ sets.T).toarray()
+    shared = csr_array(sets @ sets.T).toarray()
     covers = (shared == size) & (size > 0)
     plain = covers.sum(axis=1) == 1
     heat = connected_components(csr_array(shared[plain][:, plain]), directed=False)[1]
-    votes = csr_array(covers[:, plain] * np.bincount(judge_set)[plain]) @ _indicator(heat)
+    votes = csr_array(covers[:, plain] * np.bincount(judge_set)[plain]) @ _indicator(
+        heat.astype(np.int64)
+    )
     return csr_array(votes / np.maximum(votes.sum(axis=1), 1)[:, None])[judge_set]
 
 

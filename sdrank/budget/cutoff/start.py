@@ -41,7 +41,7 @@ def first_model(ratings: Ratings, table: Table) -> FactorModel:
     quality, severity, noise = np.maximum(variances, 0.01)
 
     judges = np.zeros((count, rank + 1))
-    judges[:, 0] = fit.judges["severity"]
+    judges[:, 0] = fit.judges["offset"]
     judges[:, 1] = np.sqrt(quality) * fit.judges["kind"].map(_SIGN_OF_KIND)
     adjusted = ratings.score - judges[ratings.judge, 0]
     means = sum_by(ratings.item, adjusted, heats.shape[0]) / np.maximum(ratings.reviews, 1)

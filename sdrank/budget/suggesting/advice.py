@@ -10,7 +10,7 @@ import pandas as pd
 from sdrank.arrays import Mask
 from sdrank.budget.cutoff.beliefs import Beliefs
 from sdrank.budget.cutoff.questions import Contest
-from sdrank.budget.protocols import _conflict_mask as conflict_mask
+from sdrank.budget.protocols import conflict_mask
 from sdrank.budget.rankers import oriented
 from sdrank.budget.suggesting.batch import choose_batch
 from sdrank.budget.suggesting.reasons import reasons, standings

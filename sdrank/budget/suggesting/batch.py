@@ -10,7 +10,7 @@ from sdrank.budget.cutoff.beliefs import Beliefs
 from sdrank.budget.cutoff.questions import Contest, worth
 
 # Each question makes a judge's next worth this much less, so a slight edge does not win them all.
-_TIRING = 0.95
+_TIRING = 0.97
 # Questions are weighed one at a time up to this many, or until this many cells have been read.
 _MOST_WEIGHED = 400
 _CELLS_READ = 400_000_000
@@ -33,19 +33,19 @@ def choose_batch(beliefs: Beliefs, contest: Contest, open: Mask, budget: int, ca
     for _ in range(min(budget, _MOST_WEIGHED, _CELLS_READ // open.size)):
         if not open.any():
             break
-        item, judge, explained = contest.best_question(beliefs, open, pending, _TIRING**asked)
+        ease = np.asarray(_TIRING**asked, float)
+        item, judge, explained = contest.best_question(beliefs, open, pending, ease)
         chosen.append((item, judge, contest.panels.join(item, judge)))
         beliefs.suppose(item, judge)
         pending[item] += explained
         asked[judge] += 1
         open[item, judge] = False
         open[:, judge] &= asked[judge] < cap
-    first = np.array(chosen, dtype=np.int64).reshape(-1, 3)
-    if len(chosen) < budget:
-        item, judge = _in_bulk(beliefs, contest, open, pending, cap - asked)
-        rest = np.column_stack([item, judge, np.zeros_like(item)])
-        first = np.concatenate([first, rest[: budget - len(chosen)]])
-    return Batch(first[:, 0], first[:, 1], first[:, 2] > 0)
+    rows = np.array(chosen, dtype=np.int64).reshape(-1, 3)
+    if len(rows) < budget:
+        items, judges = _in_bulk(beliefs, contest, open, pending, cap - asked)
+        rows = np.concatenate([rows, np.column_stack([items, judges, np.zeros_like(items)])])
+    return Batch(rows[:budget, 0], rows[:budget, 1], rows[:budget, 2] > 0)
 
 
 def _in_bulk(
@@ -72,4 +72,4 @@ def _in_bulk(
 
 def _earlier_alike(codes: Ints) -> Ints:
     """For each entry, how many before it have the same code."""
-    return pd.Series(codes).groupby(codes).cumcount().to_numpy()
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy(dtype=np.int64)
