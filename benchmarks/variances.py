@@ -11,7 +11,7 @@ import click
 import numpy as np
 from harness import fastest, show, show_machine
 from rivals import PLAIN_REML
-from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
+from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMResults, VCSpec
 
 from sdrank.calibration import calibrate
 from sdrank.generating.simulation import simulate
@@ -24,15 +24,23 @@ def ours(ratings: Ratings) -> list[float]:
     return [fit.item_variance, fit.judge_variance, fit.noise_variance]
 
 
-def theirs(ratings: Ratings) -> list[float]:
-    """The design is passed as matrices, which spares statsmodels its formula parser."""
+def theirs(ratings: Ratings, method: str) -> MixedLMResults:
+    """Matrices spare statsmodels its formula parser."""
     blocks = [np.eye(codes.max() + 1)[codes] for codes in (ratings.item, ratings.judge)]
     names = [[list(range(block.shape[1]))] for block in blocks]
     crossed = VCSpec(["item", "judge"], names, [[block] for block in blocks])
     ones = np.ones(len(ratings))
     with warnings.catch_warnings(action="ignore"):
-        fit = MixedLM(ratings.score, ones, groups=ones, exog_vc=crossed).fit(reml=True)
-    return [*fit.vcomp, fit.scale]
+        return MixedLM(ratings.score, ones, groups=ones, exog_vc=crossed).fit(method=method)
+
+
+def their_best(ratings: Ratings) -> tuple[list[float], float]:
+    """The likeliest variances of any optimiser, and the time of the fastest that comes close."""
+    fits = {method: theirs(ratings, method) for method in ("bfgs", "lbfgs", "powell")}
+    best = max(fits.values(), key=lambda fit: fit.llf)
+    close = [method for method, fit in fits.items() if fit.llf > best.llf - 0.01]
+    seconds = min(fastest(partial(theirs, ratings, method)) for method in close)
+    return [*best.vcomp, best.scale], seconds
 
 
 @click.command(help=__doc__)
@@ -44,9 +52,9 @@ def main(data: Path) -> None:
         tables[name] = read_ratings(data / f"{name}.csv")
     rows = []
     for name, ratings in tables.items():
-        slow, quick = (fastest(partial(fit, ratings)) for fit in (theirs, ours))
+        (expected, slow), quick = their_best(ratings), fastest(partial(ours, ratings))
         found = np.array(ours(ratings))
-        gap = np.abs(found - theirs(ratings)).max() / found.sum()
+        gap = np.abs(found - expected).max() / found.sum()
         rows.append(
             {
                 "table": name,

@@ -43,12 +43,12 @@ class Estimate:
         return self.effects[self.design.span[role]]
 
     @property
-    def severity(self) -> Floats:
+    def offsets(self) -> Floats:
         """Each judge's own effect, with those of the judge's group and panel."""
         roles = {Role.JUDGE, Role.JUDGE_GROUP, Role.HEAT}.difference(self.design.merit)
-        severity = np.empty(len(self[Role.JUDGE]))
-        severity[self.design[Role.JUDGE].level] = self.design.part(self.effects, *roles)
-        return severity
+        offsets = np.empty(len(self[Role.JUDGE]))
+        offsets[self.design[Role.JUDGE].level] = self.design.part(self.effects, *roles)
+        return offsets
 
     def variance(self, role: Role) -> float:
         """The variance of a factor's effects."""

@@ -37,7 +37,7 @@ _NOTABLE_SEEDING = 0.25
 class Fit:
     """What calibration learned, in the file's own units and direction.
 
-    `judges` has each judge's `severity` (points above a typical judge), `reliability` (1 is
+    `judges` has each judge's `offset` (points above a typical judge), `reliability` (1 is
     typical) and `kind`. With favouritism, `effects` has a row for each `item_group` and
     `judge_group`, with its `reviews` and the `effect` taken off each. The variances are NaN, and
     `posterior` is None, where there is no score.
@@ -59,20 +59,16 @@ def calibrate(source: Source, calibration: Calibration | None = None, panels: st
     require_known("way to compare panels", panels, PANELS)
     ratings, calibration = read_ratings(source), calibration or Calibration()
     index = pd.Index(ratings.judges, dtype=object, name="judge")
-    severity, reliability = np.zeros(len(index)), np.ones(len(index))
+    offset, reliability = np.zeros(len(index)), np.ones(len(index))
     kind = np.full(len(index), KINDS[0], dtype=object)
     posterior = fit_posterior(ratings, calibration, panels) if len(ratings) else None
     if posterior is not None:
-        severity[posterior.judges] = _tidy(posterior.severity, posterior.unit)
+        offset[posterior.judges] = _tidy(posterior.offsets, posterior.unit)
         reliability[posterior.judges] = _tidy(posterior.screening.reliability, 1)
-        kind[posterior.judges] = np.array(KINDS, dtype=object)[
-            posterior.screening.chances.argmax(axis=0)
-        ]
-    judges = pd.DataFrame({"severity": severity, "reliability": reliability, "kind": kind}, index)
-    fit = Fit(
-        Adjustments(pd.DataFrame(_weights(ratings, reliability) | {"offset": severity}, index)),
-        judges,
-    )
+        kind[posterior.judges] = np.take(KINDS, posterior.screening.chances.argmax(axis=0))
+    judges = pd.DataFrame({"offset": offset, "reliability": reliability, "kind": kind}, index)
+    weights = _weights(ratings, reliability) | {"offset": offset}
+    fit = Fit(Adjustments(pd.DataFrame(weights, index)), judges)
     if posterior is None:
         return fit
     fit = replace(

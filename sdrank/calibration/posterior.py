@@ -50,10 +50,10 @@ class Posterior:
         return self.unit * self.chances @ np.array([each[role] for each in self.estimates])
 
     @property
-    def severity(self) -> Floats:
+    def offsets(self) -> Floats:
         """The points that each judge gives above the mean judge."""
-        severity = self.unit * self.chances @ np.array([each.severity for each in self.estimates])
-        return severity - severity.mean()
+        offsets = self.unit * self.chances @ np.array([each.offsets for each in self.estimates])
+        return offsets - offsets.mean()
 
     def variance(self, role: Role | None) -> float:
         """A factor's variance, or the noise's, in squared score points."""

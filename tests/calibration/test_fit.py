@@ -61,7 +61,7 @@ def test_a_careless_judge_is_discounted_but_not_a_harsh_or_a_cautious_one(table)
     judges = calibrate(table(given), Calibration()).judges
     assert judges["kind"].tolist() == ["ignores"] + ["follows"] * 7
     assert judges["reliability"].iloc[0] < 0.05
-    assert judges["severity"].idxmin() == "J00001"
+    assert judges["offset"].idxmin() == "J00001"
 
 
 def test_equal_camps_are_left_alone(table):
@@ -117,7 +117,7 @@ def test_the_fit_follows_a_change_of_units_direction_and_names(items):
     ratings = replace(ratings, score=np.where(ratings.judge < 4, 11 - ratings.score, ratings.score))
     before = calibrate(ratings, Calibration()).judges
     moved = calibrate(replace(ratings, score=1e6 - 30 * ratings.score), Calibration()).judges
-    assert moved["severity"].to_numpy() == pytest.approx(-30 * before["severity"], abs=1e-3)
+    assert moved["offset"].to_numpy() == pytest.approx(-30 * before["offset"], abs=1e-3)
     assert moved["reliability"].to_numpy() == pytest.approx(before["reliability"], abs=1e-5)
     frame = ratings.to_frame()
     renamed = frame.assign(item=frame["item"].str[::-1], judge=frame["judge"].str[::-1])

@@ -28,7 +28,7 @@ def test_without_priors_the_fit_is_that_of_statsmodels(shape):
     fit = calibrate(ratings, PLAIN)
     assert variances(fit) == pytest.approx([*theirs.vcomp, theirs.scale], rel=5e-3)
     severity = np.asarray(theirs.random_effects[1.0])[len(ratings.items) :]
-    assert fit.judges["severity"].to_numpy() == pytest.approx(severity, abs=5e-3)
+    assert fit.judges["offset"].to_numpy() == pytest.approx(severity, abs=5e-3)
 
 
 def test_the_method_for_large_tables_agrees_with_the_likelihood(monkeypatch):
@@ -39,7 +39,7 @@ def test_the_method_for_large_tables_agrees_with_the_likelihood(monkeypatch):
     assert exact.posterior.likeliest.design.small
     assert not large.posterior.likeliest.design.small
     assert variances(large) == pytest.approx(variances(exact), rel=0.05)
-    assert (large.judges["severity"] - exact.judges["severity"]).abs().max() < 0.05
+    assert (large.judges["offset"] - exact.judges["offset"]).abs().max() < 0.05
 
 
 def test_a_large_table_gives_back_the_variances_that_made_it():
