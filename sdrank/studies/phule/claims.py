@@ -58,11 +58,12 @@ def _figure_2(experiment: Experiment, file: str) -> Iterator[Claim]:
     oplp, bflp, baseline = PUBLISHED[file, TOP]
     best = _best_baseline(ndcg)
     for method, published in ((OPLP, oplp), (BFLP, bflp)):
+        doubt = _doubt(ndcg, quality, [method])
         yield Claim(
             f"Fig. 2 {file}: {method} beats all eight baselines",
             f"NDCG {published} against {baseline}",
-            _against(ndcg, method, best),
-            _beats(ndcg, [method], BASELINES) and _beats(quality, [method], BASELINES),
+            _against(ndcg, method, best) + doubt,
+            not doubt,
         )
     yield Claim(
         f"Fig. 2 {file}: BFLP beats OPLP",
@@ -136,12 +137,12 @@ def _mit_top_ten(experiment: Experiment) -> Iterator[Claim]:
 
 def _both_win(experiment: Experiment, place: str, file: str, top: int) -> Claim:
     ndcg, quality = (_trials(experiment, file, measure, top) for measure in ("ndcg", "quality"))
-    published = PUBLISHED.get((file, top))
+    published, doubt = PUBLISHED.get((file, top)), _doubt(ndcg, quality, [OPLP, BFLP])
     return Claim(
         f"{place} {file}, k = {top}: OPLP and BFLP beat all eight baselines",
         "NDCG {:.3f}, {:.3f} against {:.3f}".format(*published) if published else "they do",
-        f"{_means(ndcg, [OPLP, BFLP])} against {_means(ndcg, [_best_baseline(ndcg)])}",
-        _beats(ndcg, [OPLP, BFLP], BASELINES) and _beats(quality, [OPLP, BFLP], BASELINES),
+        f"{_means(ndcg, [OPLP, BFLP])} against {_means(ndcg, [_best_baseline(ndcg)])}{doubt}",
+        not doubt,
     )
 
 
@@ -155,6 +156,18 @@ def _trials(experiment: Experiment, file: str, measure: str, top: int = TOP) -> 
 def _beats(trials: pd.DataFrame, winners: Iterable[str], losers: Iterable[str]) -> bool:
     pairs = product(winners, losers)
     return all(paired_interval(trials[one], trials[other]).low > 0 for one, other in pairs)
+
+
+def _doubt(ndcg: pd.DataFrame, quality: pd.DataFrame, methods: list[str]) -> str:
+    """Which methods do not beat every baseline in both measures; empty if all do."""
+    doubts = []
+    for method in methods:
+        measures = (("NDCG", ndcg), ("Quality", quality))
+        if unproven := [
+            name for name, trials in measures if not _beats(trials, [method], BASELINES)
+        ]:
+            doubts.append(f"; no clear win for {method} in {' or '.join(unproven)}")
+    return "".join(doubts)
 
 
 def _best_baseline(trials: pd.DataFrame) -> str:
