@@ -10,7 +10,8 @@ from sdrank.budget.cutoff.start import check_size, first_model
 from sdrank.budget.cutoff.table import Table
 from sdrank.ratings import Ratings
 
-_MOST_STEPS = 40
+# Offsets alone are linear, and one step finds them. Loadings need several.
+_STEPS_FOR_LOADINGS, _MOST_STEPS = 8, 40
 _SETTLED = 1e-3
 # The arithmetic allowed for a whole fit, and for keeping it up after each answer.
 _WORK_FOR_FIT = 1e10
@@ -28,7 +29,8 @@ class Beliefs:
         self.table = Table(ratings)
         self.model = first_model(ratings, self.table)
         self._update_items()
-        for _ in range(int(np.clip(_WORK_FOR_FIT / step_cost(self.model), 1, _MOST_STEPS))):
+        least = _STEPS_FOR_LOADINGS if self.model.joint > 1 else 1
+        for _ in range(int(np.clip(_WORK_FOR_FIT / step_cost(self.model), least, _MOST_STEPS))):
             before, noise = self.expected, self.model.noise.mean()
             self._refine()
             moved = np.abs(self.expected - before).max()
@@ -55,6 +57,7 @@ class Beliefs:
         reads = np.column_stack([np.ones(count), model.loadings])
         unseen = self.table.unseen[items] / count
 
+        # `cell` is the review's variance and `shift` its covariance with the item's mean.
         # Through the item's own factors and the judge's noise.
         along = covariance @ model.loadings.T
         cell = (along * model.loadings.T).sum(axis=1) + model.noise

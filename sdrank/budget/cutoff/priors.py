@@ -12,7 +12,8 @@ _SPREAD = (0.15, 0.04, 0.03)
 # The guess at a spread counts as this many judges, and the common noise as this many reviews.
 _SPREAD_WEIGHT = 3.0
 _NOISE_WEIGHT = 20.0
-LEAST_NOISE = 1e-4
+LEAST_NOISE = 1e-3
+"""Below this a noiseless table would lock in whichever fit it met first."""
 
 # The variance between heats over that within. The plain mean acts as if it were about a quarter,
 # and that gets most of the prior, so that it takes evidence to treat heats as equal or as seeded.

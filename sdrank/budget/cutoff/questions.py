@@ -79,7 +79,7 @@ class Contest:
     def best_question(
         self,
         beliefs: Beliefs,
-        open: Mask,
+        askable: Mask,
         pending: Floats | None = None,
         ease: Floats | None = None,
     ) -> Question:
@@ -88,8 +88,8 @@ class Contest:
         `pending` is the variance that unanswered questions will remove from each item, and
         `ease` multiplies the worth of each judge's reviews.
         """
-        pending = np.zeros(len(open)) if pending is None else pending
-        eligible = self._eligible(open, beliefs.table.reviews == 0)
+        pending = np.zeros(len(askable)) if pending is None else pending
+        eligible = self._eligible(askable, beliefs.table.reviews == 0)
         margin = self.margins(beliefs.expected)
         stake = worth(margin, pending, beliefs.variance())
         items = np.flatnonzero(eligible.any(axis=1))
@@ -100,18 +100,18 @@ class Contest:
         row, judge = divmod(int(gain.argmax()), gain.shape[1])
         return Question(int(items[row]), judge, explained[row, judge])
 
-    def _eligible(self, open: Mask, unrated: Mask) -> Mask:
+    def _eligible(self, askable: Mask, unrated: Mask) -> Mask:
         """Judges keep to their categories; unrated items come first, and then bridges."""
-        at_home = open
+        at_home = askable
         if not self._judged.all():
-            at_home = open & self._judged[self._category]
-            open = np.where(at_home.any(axis=1, keepdims=True), at_home, open)
-        if open[unrated].any():
-            return open & unrated[:, None]
+            at_home = askable & self._judged[self._category]
+            askable = np.where(at_home.any(axis=1, keepdims=True), at_home, askable)
+        if askable[unrated].any():
+            return askable & unrated[:, None]
         bridges = self.panels.bridges()
         if bridges is not None and (bridges := bridges & at_home).any():
             return bridges
-        return open
+        return askable
 
 
 def worth(margin: Floats, pending: Floats, explained: Floats) -> Floats:

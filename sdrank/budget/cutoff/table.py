@@ -15,7 +15,8 @@ class Table:
         weight = ratings.confidence
         if len(ratings):
             self.centre, weight = ratings.score.mean(), weight / weight.mean()
-            self.unit = ratings.score.std() if np.ptp(ratings.score) else 1.0
+            if width := np.ptp(ratings.score):
+                self.unit = width * (ratings.score / width).std()
         score = (ratings.score - self.centre) / self.unit
 
         self.unseen, self.weight, self.weighted = np.ones(shape), np.zeros(shape), np.zeros(shape)

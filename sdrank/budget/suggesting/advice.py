@@ -1,6 +1,6 @@
 """`suggest`: check what the chair asks for, and return the batch as a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 
@@ -28,8 +28,8 @@ def suggest(
     budget: int,
     top: int,
     *,
-    conflicts: Conflicts = (),
-    unavailable: str | Sequence[str] = (),
+    conflicts: Conflicts | None = None,
+    unavailable: str | Iterable[str] | None = None,
     max_extra: int | None = None,
     lower_is_better: bool = False,
     scale: tuple[float, float] | None = None,
@@ -67,10 +67,10 @@ def suggest(
     scored = replace(oriented(given, settings), comparisons=Comparisons())
     beliefs, contest = Beliefs(scored), Contest(scored, top)
     places, standing = standings(scored, beliefs, contest)
-    open = (beliefs.table.unseen > 0) & ~conflict_mask(given) & available
-    budget = min(budget, open.size)
+    askable = (beliefs.table.unseen > 0) & ~conflict_mask(given) & available
+    budget = min(budget, askable.size)
     cap = budget if max_extra is None else min(max_extra, budget)
-    batch = choose_batch(beliefs, contest, open, budget, cap)
+    batch = choose_batch(beliefs, contest, askable, budget, cap)
     table = pd.DataFrame(
         {
             "item": given.items[batch.item],
@@ -85,7 +85,9 @@ def suggest(
     return table
 
 
-def _with_conflicts(ratings: Ratings, conflicts: Conflicts) -> Ratings:
+def _with_conflicts(ratings: Ratings, conflicts: Conflicts | None) -> Ratings:
+    if conflicts is None:
+        return ratings
     if isinstance(conflicts, pd.DataFrame | str | PathLike):
         return read_ratings(ratings, conflicts=conflicts)
     pairs = list(conflicts) if isinstance(conflicts, Iterable) else [conflicts]
@@ -99,8 +101,10 @@ def _with_conflicts(ratings: Ratings, conflicts: Conflicts) -> Ratings:
     return read_ratings(ratings, conflicts=table) if pairs else ratings
 
 
-def _available(ratings: Ratings, unavailable: str | Sequence[str]) -> Mask:
-    names = as_names("unavailable", unavailable)
+def _available(ratings: Ratings, unavailable: str | Iterable[str] | None) -> Mask:
+    if isinstance(unavailable, Iterable) and not isinstance(unavailable, str):
+        unavailable = [str(name) for name in unavailable]
+    names = () if unavailable is None else as_names("unavailable", unavailable)
     for name in names:
         require_known("judge", name, ratings.judges)
     return ~np.isin(ratings.judges, np.array(names, dtype=object))

@@ -25,34 +25,34 @@ class Batch(NamedTuple):
     """Which are the first link between two panels."""
 
 
-def choose_batch(beliefs: Beliefs, contest: Contest, open: Mask, budget: int, cap: int) -> Batch:
+def choose_batch(beliefs: Beliefs, contest: Contest, askable: Mask, budget: int, cap: int) -> Batch:
     """Up to `budget` open cells, with at most `cap` for any judge. It uses up its arguments."""
-    pending, asked = np.zeros(open.shape[0]), np.zeros(open.shape[1], dtype=np.int64)
-    open &= asked < cap
+    pending, asked = np.zeros(askable.shape[0]), np.zeros(askable.shape[1], dtype=np.int64)
+    askable &= asked < cap
     chosen = []
-    for _ in range(min(budget, _MOST_WEIGHED, _CELLS_READ // open.size)):
-        if not open.any():
+    for _ in range(min(budget, _MOST_WEIGHED, _CELLS_READ // askable.size)):
+        if not askable.any():
             break
         ease = np.asarray(_TIRING**asked, float)
-        item, judge, explained = contest.best_question(beliefs, open, pending, ease)
+        item, judge, explained = contest.best_question(beliefs, askable, pending, ease)
         chosen.append((item, judge, contest.panels.join(item, judge)))
         beliefs.suppose(item, judge)
         pending[item] += explained
         asked[judge] += 1
-        open[item, judge] = False
-        open[:, judge] &= asked[judge] < cap
+        askable[item, judge] = False
+        askable[:, judge] &= asked[judge] < cap
     rows = np.array(chosen, dtype=np.int64).reshape(-1, 3)
     if len(rows) < budget:
-        items, judges = _in_bulk(beliefs, contest, open, pending, cap - asked)
+        items, judges = _in_bulk(beliefs, contest, askable, pending, cap - asked)
         rows = np.concatenate([rows, np.column_stack([items, judges, np.zeros_like(items)])])
     return Batch(rows[:budget, 0], rows[:budget, 1], rows[:budget, 2] > 0)
 
 
 def _in_bulk(
-    beliefs: Beliefs, contest: Contest, open: Mask, pending: Floats, room: Ints
+    beliefs: Beliefs, contest: Contest, askable: Mask, pending: Floats, room: Ints
 ) -> tuple[Ints, Ints]:
     """Every open cell in order of worth, taking all judges as alike and in rotation."""
-    judges, (item, judge) = open.shape[1], np.nonzero(open)
+    judges, (item, judge) = askable.shape[1], np.nonzero(askable)
     variance, margin = beliefs.variance(), contest.margins(beliefs.expected)
     # Steps of the golden section spread the items' first judges evenly.
     start = np.argsort(np.argsort(-worth(margin, pending, variance))) * judges * (5**0.5 - 1) / 2
