@@ -139,6 +139,3 @@ def conflict_mask(ratings: Ratings) -> Mask:
         listed = (item >= 0) & (judge >= 0)
         mask[item[listed], judge[listed]] = True
     return mask
-
-
-_conflict_mask = conflict_mask

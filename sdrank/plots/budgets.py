@@ -1,6 +1,7 @@
 """Plots that compare ranking methods: by budget, by rank, and side by side."""
 
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
             (lines[label(method)],) = axes.plot(budget, points["mean"], color=colour, marker=marker)
             axes.vlines(budget, points["low"], points["high"], color=colour, alpha=0.45, lw=0.9)
         measure = MEASURE_NAMES[rows["measure"].iloc[0]].format(top)
-        axes.set(title=label(file), xlabel="budget (extra reviews)", ylabel=measure)
+        axes.set(title=label(Path(str(file)).name), xlabel="budget (extra reviews)", ylabel=measure)
         axes.set_xticks(rows["budget"].unique())
     figure.legend(lines.values(), lines.keys(), loc="outside right center")
     return figure
@@ -67,7 +68,7 @@ def plot_ranks(ranks: pd.DataFrame, top: int, baseline: str, columns: int = 3) -
         axes.scatter(reference, rows["rank"], 2 if many else 9, colours, lw=0, rasterized=many)
         axes.axhline(top + 0.5, color=GREY, lw=0.8, ls="--")
         axes.axvline(top + 0.5, color=GREY, lw=0.8, ls="--")
-        title = f"{label(method, 30)}\n{label(file, 30)}"
+        title = f"{label(method, 30)}\n{label(Path(str(file)).name, 30)}"
         axes.set(title=title, xlabel=meaning, ylabel="predicted rank")
     figure.suptitle(f"Blue: kept in the top {top}. Red: left out of it.", x=0.01, ha="left")
     return figure
