@@ -86,7 +86,9 @@ def _panels_and_spares(cells: Cells) -> tuple[Ints, Mask]:
     """Each review's panel, and whether it is spare."""
     node = cells.judge + cells.item.max() + 1
     number = np.arange(1.0, len(node) + 1)
-    graph = csr_array((number, (cells.item, node)), shape=(node.max() + 1,) * 2)
+    # Before SciPy 1.17.1 the spanning tree takes only 32-bit indices.
+    ends = cells.item.astype(np.int32), node.astype(np.int32)
+    graph = csr_array((number, ends), shape=(node.max() + 1,) * 2)
     labels = connected_components(graph, directed=False)[1]
     panel = np.unique(labels[cells.item], return_inverse=True)[1]
     spare = np.ones(len(node), dtype=bool)
