@@ -42,7 +42,7 @@ def export_with(
     integer: bool,
     inputs: Iterable[str | PathLike[str]],
 ) -> None:
-    suffix, inputs = Path(path).suffix.lower(), list(inputs)
+    suffix, inputs = Path(path).suffix, list(inputs)
     require_known("suffix for an export", suffix, SUFFIXES)
     check_target(path, inputs)
     check_scores(ratings, settings.scale)
@@ -51,8 +51,8 @@ def export_with(
         if suffix in (".lp", ".mps"):
             from sdrank.programme import build_programme
 
-            options = {"labeler": _Labeler()}
-            build_programme(instance, integer).write(str(draft), suffix[1:], io_options=options)
+            programme = build_programme(instance, integer)
+            programme.write(str(draft), io_options={"labeler": _Labeler()})
         else:
             draft.write_text("".join(f"{line}\n" for line in _dimacs(instance)), encoding="utf-8")
 
