@@ -186,11 +186,9 @@ def synthetic(given: argparse.Namespace) -> None:
 
 
 def batches(given: argparse.Namespace) -> None:
-    rows = []
-    for table in REAL[:3]:
-        trials = repeat(partial(in_batches, given.data, table), table, given)
-        rows.append({"table": table.name} | {k: with_error(v) for k, v in trials.items()})
-    show("Missed with suggest, by the ranker after the plus", rows)
+    trials = repeat(partial(in_batches, given.data, MIT), MIT, given)
+    rows = [{"method": method, "missed": with_error(values)} for method, values in trials.items()]
+    show("Missed on the MIT data with suggest, by the ranker after the plus", rows)
 
 
 def speed(given: argparse.Namespace) -> None:

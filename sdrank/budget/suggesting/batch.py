@@ -72,4 +72,4 @@ def _in_bulk(
 
 def _earlier_alike(codes: Ints) -> Ints:
     """For each entry, how many before it have the same code."""
-    return pd.Series(codes).groupby(codes).cumcount().to_numpy(dtype=np.int64)
+    return np.asarray(pd.Series(codes).groupby(codes).cumcount(), dtype=np.int64)
