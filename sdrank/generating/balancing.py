@@ -10,9 +10,8 @@ from scipy.sparse.csgraph import maximum_flow
 
 from sdrank.arrays import Mask
 from sdrank.generating.designs import Cells, dealt_evenly
-from sdrank.limits import Limit
+from sdrank.limits import CANDIDATES
 
-CANDIDATES = Limit("candidate pairs of an item and a judge", 20_000_000)
 MIXING_ROUNDS = 12
 
 

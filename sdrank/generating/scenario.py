@@ -6,15 +6,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from numbers import Real
 
 from sdrank.errors import InputError, require_known, require_whole
 from sdrank.generating.distributions import DISTRIBUTIONS
-from sdrank.limits import REVIEWS, Limit
+from sdrank.limits import GROUPS, NAMES, REVIEWS
 
 ASSIGNMENTS = ("cyclic", "random", "connected", "panel", "seeded")
 ANY_GROUP = "*"
-GROUPS = Limit("groups", 1_000)
-NAMES = Limit("items or judges", REVIEWS.most)
 
 Shares = Mapping[str, float]
 """One attribute: the name of each of its groups, and that group's share."""
@@ -68,6 +67,10 @@ class Scenario:
     biases: tuple[Bias, ...] = ()
 
     def __post_init__(self) -> None:
+        for name in ("item_groups", "judge_groups", "biases"):
+            given = getattr(self, name)
+            several = (given,) if isinstance(given, Mapping | Bias) else tuple(given)
+            object.__setattr__(self, name, several)
         self._check_sizes()
         require_known("assignment", self.assignment, ASSIGNMENTS)
         require_known("distribution", self.distribution, DISTRIBUTIONS)
@@ -90,6 +93,8 @@ class Scenario:
         NAMES.check(self.items, "Use fewer items.")
 
     def _check_scale(self) -> None:
+        if self.scale is None:
+            raise InputError("The scale must be two numbers. For no bounds, set clip to false.")
         low, high = self.scale
         _require_range("bottom of the scale", low)
         _require_range("top of the scale", high)
@@ -146,7 +151,7 @@ def combinations(attributes: tuple[Shares, ...]) -> list[tuple[str, ...]]:
 
 
 def _require_range(name: str, value: float, least: float = -1e9, most: float = 1e9) -> None:
-    if not least <= value <= most:
+    if not isinstance(value, Real) or not least <= value <= most:
         raise InputError(f"The {name} is {value}. Give a number from {least:g} to {most:g}.")
 
 

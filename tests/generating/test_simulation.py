@@ -141,3 +141,12 @@ def test_bad_settings_are_refused(changes, message):
 def test_a_huge_simulation_is_refused():
     with pytest.raises(LimitError):
         simulate(judges=10**12)
+
+
+def test_one_attribute_or_bias_needs_no_tuple():
+    groups, bias = {"a": 1, "b": 2}, Bias("a", mean=-1)
+    bare = simulate(item_groups=groups, biases=bias).ratings.to_frame()
+    assert bare.equals(simulate(item_groups=(groups,), biases=(bias,)).ratings.to_frame())
+    for mistake in ({"noise": "high"}, {"scale": None}):
+        with pytest.raises(InputError, match="number"):
+            simulate(**mistake)

@@ -8,9 +8,7 @@ from numpy.typing import ArrayLike
 
 from sdrank.arrays import Floats, Mask
 from sdrank.errors import InputError
-from sdrank.limits import Limit
-
-COMPLETED_CELLS = Limit("cells in a completed matrix", 2_000_000)
+from sdrank.limits import COMPLETED_CELLS
 
 
 class WarmStart(NamedTuple):

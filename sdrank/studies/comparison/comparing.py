@@ -9,7 +9,7 @@ import pandas as pd
 
 from sdrank.budget.rankers import check_ranker
 from sdrank.errors import InputError, counted, require_known, require_whole, some
-from sdrank.limits import Limit
+from sdrank.limits import TRIALS
 from sdrank.model.model import as_names
 from sdrank.settings import Settings
 from sdrank.studies.comparison.cases import Case, Subjects, fully_rated, load_cases
@@ -19,8 +19,6 @@ from sdrank.studies.comparison.methods import DEFAULT_METHODS, Methods, Player, 
 from sdrank.studies.comparison.playing import play
 from sdrank.studies.comparison.summary import MEASURES, Comparison
 from sdrank.studies.parallel import run_jobs
-
-TRIALS = Limit("trials", 100_000)
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def compare(
         budget: How many hidden reviews a strategy may ask for.
         top: How many items will be chosen.
         methods: Texts such as "mean", "huber", "oplp" or "random+calibrated", or a dictionary
-            from names to texts and `Method`s.
+            from names to texts, models, rankers and `Method`s.
         trials: How many masks are drawn. Every method meets the same ones.
         budgets: Smaller budgets to measure too, for the plot of quality against budget.
         baseline: The method that gains are measured from; by default the first.

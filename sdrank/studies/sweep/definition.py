@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import Any
 from sdrank.errors import InputError, require_known, require_whole, some
 from sdrank.generating.scenario import LowRank, Scenario, combinations
 from sdrank.generating.simulation import load_scenario
-from sdrank.limits import Limit
+from sdrank.limits import STUDY_SCORES, VARIANTS
 from sdrank.model import Model, ModelSource, load_model
 from sdrank.model.model import as_names
 from sdrank.settings import Settings
@@ -23,8 +23,6 @@ from sdrank.solvers.catalogue import find_solver
 MEAN = "mean"
 TRUTH = "truth"
 ALL = "all"
-VARIANTS = Limit("points of a grid", 10_000)
-SCORES = Limit("scores in a study's results", 20_000_000)
 COLUMNS = (
     "case", "generator", "method", "model", "trial", "item", "group", "size", "truth", "score",
     "bias", "bias_low", "bias_high", "rmse", "mae", "spearman", "gap", "gap_low", "gap_high",
@@ -171,14 +169,15 @@ class Study:
                 raise InputError(f"No generator or model uses the parameter {name!r}. Remove it.")
             if name in COLUMNS:
                 raise InputError(f"The results have a column {name!r}. Rename that parameter.")
-            if not len(values) or len(set(map(str, values))) < len(values):
-                raise InputError(f"Give the parameter {name!r} one or more values, each once.")
+            listed = isinstance(values, Sized) and not isinstance(values, str)
+            if not listed or not len(values) or len(set(map(str, values))) < len(values):
+                raise InputError(f"Give the parameter {name!r} a list of values, each once.")
 
     def _check_variants(self) -> None:
         if TRUTH in self.models:
             raise InputError(f"The tests call the true scores {TRUTH!r}. Rename that model.")
         size = sum(case.scenario.items * len(self.methods_for(case)) for case in self.cases)
-        SCORES.check(size * self.trials, "Use fewer trials, items or points of the grid.")
+        STUDY_SCORES.check(size * self.trials, "Use fewer trials, items or points of the grid.")
         protecting = [m.name for m in self.methods if m.model and m.model.protects]
         if protecting and not self.protect:
             raise InputError(f"The model {some(set(protecting))} needs `protect`: name a group.")
