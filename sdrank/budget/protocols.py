@@ -15,8 +15,8 @@ from sdrank.arrays import Floats, Mask
 from sdrank.errors import InputError
 from sdrank.ratings import Ratings
 
-Ask = Callable[[str, str], float | None]
-"""Takes the names of an item and a judge; returns the score, or None or NaN to decline."""
+Ask = Callable[[Any, Any], float | None]
+"""Takes the ids of an item and a judge; returns the score, or None or NaN to decline."""
 
 
 class Query(NamedTuple):
@@ -99,18 +99,21 @@ class Strategy(Protocol):
         """Call `desk.ask` at most `desk.remaining` times."""
 
 
-def as_score(answer: Any, item: str, judge: str) -> float:
-    """What `ask` returned, as a finite number, or NaN for a decline."""
+def as_score(
+    answer: Any, item: object, judge: object, scale: tuple[float, float] | None = None
+) -> float:
+    """What `ask` returned, as a finite number on the scale, or NaN for a decline."""
     if answer is None or answer is pd.NA:
         return nan
     try:
         score = float(answer)
     except (TypeError, ValueError):
         score = np.inf
-    if isinf(score):
+    low, high = scale or (-np.inf, np.inf)
+    if isinf(score) or score < low or score > high:
+        wanted = f"a number from {low:g} to {high:g}" if scale else "a finite number"
         raise InputError(
-            f"ask({item!r}, {judge!r}) returned {answer!r}. "
-            "Return a finite number, or None to decline."
+            f"ask({item!r}, {judge!r}) returned {answer!r}. Return {wanted}, or None to decline."
         )
     return score
 

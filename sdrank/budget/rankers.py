@@ -102,8 +102,11 @@ def check_ranker(ranker: Ranker, ratings: Ratings) -> None:
 def _checked(returned: object, items: Names) -> Floats:
     count = len(items)
     try:
-        if isinstance(returned, pd.Series) and returned.index.isin(items).any():
-            returned = returned.reindex(items)
+        if isinstance(returned, pd.Series):
+            named = returned.rename(str)
+            # Labels that only partly meet the items, such as 0, 1, 2 for 1, 2, 3, are a mistake.
+            nested = set(named.index) <= set(items) or set(items) <= set(named.index)
+            returned = named.reindex(items) if nested else None
         scores = np.array(returned, dtype=float)
         if scores.shape == (count,) and not np.isinf(scores).any():
             return scores
@@ -111,5 +114,5 @@ def _checked(returned: object, items: Names) -> Floats:
         pass
     raise InputError(
         f"A ranker must return {counted(count, 'number')}, finite or NaN: "
-        "one for each of `ratings.items`, in that order or as a Series by item."
+        "one for each of `ratings.items`, as an array in that order or a Series by item."
     )

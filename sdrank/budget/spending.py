@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sdrank.arrays import Names
 from sdrank.budget.protocols import Ask, Desk, Query, Ranker, Strategy, as_score
 from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
@@ -15,9 +17,8 @@ from sdrank.model.model import as_names
 from sdrank.output import terminal_table
 from sdrank.ratings import Ratings
 from sdrank.reading import Source, check_scores, read_ratings
+from sdrank.result import ROWS_IN_REPR
 from sdrank.settings import Settings
-
-ROWS_IN_REPR = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,9 +59,10 @@ def rank_with_budget(
 
     Args:
         ratings: The reviews so far. Items and judges listed without a score can be asked too.
-        ask: `ask(item, judge)` returns that judge's score, or None or NaN to decline.
+        ask: `ask(item, judge)` returns that judge's score, or None or NaN to decline. It gets
+            a DataFrame's ids as they stand there, and otherwise text.
         budget: The most calls to `ask`. No pair is asked twice, or if it is a conflict.
-        top: How many items will be chosen_strategy.
+        top: How many items will be chosen.
         strategy: A name in `STRATEGIES`, or a function of a `Desk` and a random generator.
         ranker: A name in `RANKERS`, any SD model, or a function from `Ratings` to scores.
             The default is the strategy's own.
@@ -87,8 +89,11 @@ def rank_with_budget(
     start = oriented(given, settings)
     check_ranker(chosen_ranker, start)
 
+    items, judges = _ids(ratings, "item", given.items), _ids(ratings, "judge", given.judges)
+
     def ask_oriented(item: str, judge: str) -> float:
-        return settings.sign * as_score(ask(item, judge), item, judge)
+        pair = items[item], judges[judge]
+        return settings.sign * as_score(ask(*pair), *pair, settings.scale)
 
     desk = Desk(start, ask_oriented, budget, min(top, len(start.items)))
     chosen_strategy(desk, np.random.default_rng(seed))
@@ -96,7 +101,27 @@ def rank_with_budget(
     scores, ranks = rank_by(chosen_ranker, final)
     final = oriented(final, settings)
     table = _table(final, Ranked(settings.sign * scores + 0.0, ranks), given)
-    return BudgetRun(table, _query_table(final, desk.queries, settings.sign), final)
+    queries = _query_table(final, desk.queries, settings.sign)
+    return BudgetRun(
+        table.assign(item=table["item"].map(items)),
+        queries.assign(item=queries["item"].map(items), judge=queries["judge"].map(judges)),
+        final,
+    )
+
+
+def _ids(source: Source, column: str, names: Names) -> dict[str, Any]:
+    """Each name as the caller wrote it: an `ask` that looks up 7 would not find "7"."""
+    if isinstance(source, pd.DataFrame):
+        anywhere: list[Any] = [
+            *(values for _, values in source.items()),
+            source.index,
+            source.columns,
+        ]
+        for values in [source[column]] if column in source else anywhere:
+            by_text = {str(own).strip(): own for own in values.unique().tolist()}
+            if by_text.keys() == set(names):
+                return by_text
+    return {name: name for name in names}
 
 
 def _table(ratings: Ratings, ranked: Ranked, start: Ratings) -> pd.DataFrame:

@@ -172,3 +172,37 @@ def test_a_table_too_large_to_complete_is_refused_before_asking():
     frame = pd.DataFrame({"item": names, "judge": names, "score": 1.0})
     with pytest.raises(LimitError, match="completed"):
         spend(frame, lambda *pair: pytest.fail("asked"), strategy="oplp")
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [
+        lambda long: long,
+        lambda long: long.set_axis(["Paper", "Reviewer", "Score"], axis=1),
+        lambda long: long.pivot(index="item", columns="judge", values="score"),
+    ],
+)
+def test_ask_and_the_tables_get_a_dataframes_own_ids(laid_out):
+    full = np.random.default_rng(0).normal(size=(12, 4))
+    rows = [(i, j, full[i, j]) for i, j in np.ndindex(full.shape) if i // 6 == j // 2]
+    frame = laid_out(pd.DataFrame(rows, columns=["item", "judge", "score"]))
+    run = spend(frame, lambda item, judge: full[item, judge])
+    assert (full[run.queries["item"], run.queries["judge"]] == run.queries["score"]).all()
+    as_text = spend(sdrank.read_ratings(frame), lambda item, judge: full[int(item), int(judge)])
+    assert run.table["item"].tolist() == [int(item) for item in as_text.table["item"]]
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_an_answer_outside_the_scale_is_refused(lower_is_better):
+    options = {"scale": (-50, 500), "lower_is_better": lower_is_better}
+    assert (spend(ask=lambda *_: 500, **options).queries["score"] == 500).all()
+    with pytest.raises(InputError, match=r"returned 501\. Return a number from -50 to 500"):
+        spend(ask=lambda *_: 501, **options)
+
+
+def test_a_rankers_series_is_matched_by_integer_ids_too():
+    frame = pd.DataFrame({"item": range(1, 13), "judge": "Kim", "score": range(12)})
+    means = frame.groupby("item")["score"].mean()
+    assert spend(frame, ranker=lambda _: means).table["item"].tolist() == [*range(12, 0, -1)]
+    with pytest.raises(InputError, match="Series by item"):
+        spend(frame, ranker=lambda _: means.reset_index(drop=True))
