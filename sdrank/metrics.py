@@ -1,10 +1,12 @@
 """How well predicted scores order the items, against true scores.
 
 High is best in both, and a NaN ranks last. Tied items share the places that they cover, so the
-order of the rows earns nothing. Every measure is 1 for a perfect order.
+order of the rows earns nothing. Every measure is 1 for a perfect order. Two Series are matched
+by their items, and anything else by position.
 """
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from sdrank.arrays import Floats, Ints, sum_by
@@ -59,6 +61,10 @@ def _places_left(count: int, top: int) -> Floats:
 
 
 def _levels_of_both(predicted: ArrayLike, truth: ArrayLike) -> tuple[Ints, Ints]:
+    if isinstance(predicted, pd.Series) and isinstance(truth, pd.Series):
+        predicted, truth = (s.rename(str).sort_index() for s in (predicted, truth))
+        if not predicted.index.equals(truth.index):
+            raise InputError("Index the predicted and the true scores by the same items.")
     guess, true = np.asarray(predicted, dtype=float), np.asarray(truth, dtype=float)
     if guess.ndim != 1 or guess.shape != true.shape or not len(true):
         raise InputError(

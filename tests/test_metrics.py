@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,3 +60,11 @@ def test_nan_ranks_last_and_rounding_error_is_a_tie():
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(InputError):
         quality(*arguments)
+
+
+def test_series_are_matched_by_item():
+    truth = pd.Series([1.0, 2.0, 3.0], ["1", "2", "10"])
+    best_first = pd.Series([9.0, 8.0, 7.0], [10, 2, 1])
+    assert quality(best_first, truth, 1) == ndcg(best_first, truth, 2) == 1
+    with pytest.raises(InputError, match="same items"):
+        kendall_tau(best_first.reset_index(drop=True), truth)

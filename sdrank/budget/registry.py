@@ -55,7 +55,10 @@ def find_ranker(
         return RANKERS[chosen]
     if not (isinstance(chosen, Model | PathLike) or Path(str(chosen)).suffix == ".toml"):
         require_known("ranker", chosen, [*RANKERS, *PRESETS])
-    return ModelRanker(replace(settings, model=load_model(chosen)))
+    model = load_model(chosen)
+    # Models that protect no group are compared with those that do, under the same settings.
+    protect = settings.protect if model.protects else ()
+    return ModelRanker(replace(settings, model=model, protect=protect))
 
 
 def _instance(given: Given) -> Given:

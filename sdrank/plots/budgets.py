@@ -40,12 +40,15 @@ def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
     for axes, (file, rows) in zip(panels, curves.groupby("file", sort=False), strict=True):
         # Each method is moved a little sideways, so that no interval hides another.
         apart = DODGE * max(rows["budget"].max(), 1) / len(methods)
+        # After few trials a t interval runs far past what the measure can be.
+        least = -1 if rows["measure"].iloc[0] == "tau" else 0
         for method, points in rows.groupby("method", sort=False):
             place = methods.index(method)
             colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
             budget = points["budget"] + apart * (place - (len(methods) - 1) / 2)
             (lines[label(method)],) = axes.plot(budget, points["mean"], color=colour, marker=marker)
-            axes.vlines(budget, points["low"], points["high"], color=colour, alpha=0.45, lw=0.9)
+            low, high = (points[end].clip(least, 1) for end in ("low", "high"))
+            axes.vlines(budget, low, high, color=colour, alpha=0.45, lw=0.9)
         measure = MEASURE_NAMES[rows["measure"].iloc[0]].format(top)
         axes.set(title=label(Path(str(file)).name), xlabel="budget (extra reviews)", ylabel=measure)
         axes.set_xticks(rows["budget"].unique())
@@ -70,6 +73,7 @@ def plot_ranks(ranks: pd.DataFrame, top: int, baseline: str, columns: int = 3) -
         axes.axvline(top + 0.5, color=GREY, lw=0.8, ls="--")
         title = f"{label(method, 30)}\n{label(Path(str(file)).name, 30)}"
         axes.set(title=title, xlabel=meaning, ylabel="predicted rank")
+        axes.locator_params(integer=True)
     figure.suptitle(f"Blue: kept in the top {top}. Red: left out of it.", x=0.01, ha="left")
     return figure
 

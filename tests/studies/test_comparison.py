@@ -153,3 +153,28 @@ def test_the_authors_matrices(real_data, name, ndcg):
     table = compare(path, 100, top=25, trials=2, mask="ordered-panels", methods=["mean", "oplp"])
     assert table.table["ndcg"][0] == pytest.approx(ndcg, abs=0.01)
     assert table.table["ndcg"][1] > 0.9
+
+
+def test_plotted_intervals_stay_within_the_measures_range():
+    found = sdrank.compare("synthetic1", 0, 5, methods=["mean", "nuclear"], trials=2)
+    low, high = found.plot_budget().axes[0].get_ylim()
+    assert found.curve()["high"].max() > 1.1 > high > low > -0.1
+
+
+def test_a_protecting_model_is_compared_with_others_and_with_objects():
+    methods = {
+        "quadratic": "quadratic",
+        "adjusted": "group-adjusted",
+        "object": sdrank.Model(),
+        "mean": "mean",
+        "function": lambda ratings: ratings.means,
+    }
+    options = {"protect": "minority", "scale": (1, 10), "trials": 1}
+    found = sdrank.compare("scenario2", 0, 5, methods=methods, **options)
+    tau = found.table.set_index("method")["tau"]
+    assert tau["object"] == tau["quadratic"] != tau["adjusted"]
+    assert tau["function"] == tau["mean"]
+    with pytest.raises(InputError, match="a name"):
+        sdrank.compare("scenario2", 0, 5, methods=[Method("random")])
+    with pytest.raises(InputError, match="not ndarray"):
+        sdrank.compare(np.ones((3, 3)), 0, 1)

@@ -71,7 +71,7 @@ def load_cases(subjects: Subjects, settings: Settings) -> list[Case]:
 def _read(subject: Subject) -> Ratings | Simulation:
     if isinstance(subject, Simulation):
         return subject
-    if isinstance(subject, Ratings | pd.DataFrame):
+    if not isinstance(subject, str | PathLike):
         return read_ratings(subject)
     path = instance_path(str(subject)) if is_instance_name(subject) else Path(subject)
     return with_truth_beside(read_ratings(path), path)

@@ -7,7 +7,7 @@ from sdrank.budget.baselines import NoQueries
 from sdrank.budget.protocols import Ranker, Strategy
 from sdrank.budget.rankers import NuclearRanker
 from sdrank.budget.registry import RANKERS, STRATEGIES, find_ranker, find_strategy
-from sdrank.errors import require_known
+from sdrank.errors import InputError, require_known
 from sdrank.model import PRESETS, ModelSource
 from sdrank.ratings import Ratings
 from sdrank.settings import Settings
@@ -53,29 +53,33 @@ class Player(NamedTuple):
         return cells <= QUICK_TO_ASK or not self.asks
 
 
-Methods = str | Sequence[str] | Mapping[str, str | Method]
+Methods = str | Sequence[str] | Mapping[str, Method | Ranker | ModelSource]
 
 
 def find_players(methods: Methods, settings: Settings) -> list[Player]:
-    """Look up each method: a `Method`, or the text STRATEGY, RANKER or STRATEGY+RANKER."""
+    """Look up each method: a `Method`, a ranker, a model, or text such as "oplp+huber"."""
     if not isinstance(methods, Mapping):
-        methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
+        methods = [methods] if isinstance(methods, str) else methods
+        if not all(isinstance(name, str) for name in methods):
+            raise InputError('Give methods of your own a name, as in {"mine": method}.')
+        methods = {name: name for name in methods}
     players = []
     for name, given in methods.items():
-        method = given if isinstance(given, Method) else _parse(given)
+        method = _parse(given) if isinstance(given, str) else given
+        if not isinstance(method, Method):
+            method = Method(ranker=method)
         strategy = find_strategy(method.strategy)
         players.append(Player(name, strategy, find_ranker(method.ranker, strategy, settings)))
     return players
 
 
 def _parse(text: str) -> Method:
-    if isinstance(text, str):
-        strategy, plus, ranker = text.partition("+")
-        if strategy in STRATEGIES:
-            return Method(strategy, ranker if plus else None)
-        if text.endswith(".toml"):
-            return Method("none", text)
-        if plus:
-            require_known("strategy", strategy, STRATEGIES)
+    strategy, plus, ranker = text.partition("+")
+    if strategy in STRATEGIES:
+        return Method(strategy, ranker if plus else None)
+    if text.endswith(".toml"):
+        return Method("none", text)
+    if plus:
+        require_known("strategy", strategy, STRATEGIES)
     require_known("method", text, list(dict.fromkeys([*STRATEGIES, *RANKERS, *PRESETS])))
     return Method("none", text)
