@@ -39,6 +39,8 @@ def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") 
         group = label(table["group"].iloc[0], 24)
         axes.set(title=label(case, 60), ylabel=ACCURACY[accuracy])
         axes.set_xlabel(f"mean error of {group}, less that of the others")
+        # Methods that differ only by rounding must not be drawn far apart.
+        axes.update_datalim([(0, table[accuracy].mean() * share) for share in (0.99, 1.01)])
         axes.margins(0.1)
     for axes in panels[len(cases) :]:
         axes.remove()

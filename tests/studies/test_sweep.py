@@ -3,7 +3,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from scipy import stats
 
 import sdrank
 from sdrank import InputError, Model, Rule, Study, load_study, run_study
+from sdrank.generating.distributions import DISTRIBUTIONS
+from sdrank.settings import Settings
 
 FILE = """
 format = 1
@@ -230,7 +232,7 @@ def test_a_dask_cluster_gives_the_same_results(with_own_penalty):
         ("judges = 20", "biases = [{ meen = 1 }]", "Did you mean 'mean'"),
         ("[4, 6]", "[4, 6.5]", "'load' cannot be 6.5"),
         ("[4, 6]", "[4, 4]", "each once"),
-        ("[4, 6]", "4", "'grid' cannot be"),
+        ("[4, 6]", "4", "'grid.load' cannot be 4. Expected `array`, got `int`.$"),
         ('"$load"', '"$laod"', "Did you mean 'load'"),
         ('"$load"', "5", "uses the parameter 'load'"),
         ("weight =", "wieght =", "model lifted.*Did you mean 'weight'"),
@@ -257,3 +259,28 @@ def test_saving_leaves_nothing_of_an_earlier_study(tmp_path):
     run_study(Study({"s": "competition"}, {"mean": "mean"}, trials=2)).save(tmp_path)
     assert not list(tmp_path.glob("frontier.*"))
     assert pd.read_csv(tmp_path / "errors.csv")["group"].tolist() == ["all"]
+
+
+def test_a_later_release_reuses_the_optima_and_deletes_nothing(tmp_path, monkeypatch):
+    study = Study({"s": SMALL}, {m: m for m in ("mean", "huber", "calibrated")}, trials=2)
+    run_study(study, tmp_path)
+    later = make_dataclass("Settings", [("added", int, 0)], bases=(Settings,), frozen=True)
+    monkeypatch.setattr("sdrank.studies.sweep.definition.Settings", later)
+    monkeypatch.setattr("sdrank.studies.sweep.store._VERSION", "99.0")
+    again = run_study(study, tmp_path)
+    assert (again.reused, again.solved) == (4, 2)
+    monkeypatch.setitem(DISTRIBUTIONS, "normal", DISTRIBUTIONS["uniform"])
+    assert run_study(study, tmp_path).reused == 0
+    monkeypatch.undo()
+    assert run_study(study, tmp_path).solved == 0
+
+
+def test_the_frontier_does_not_magnify_rounding():
+    study = Study({"s": "scenario2"}, {"mean": "mean", "quadratic": "quadratic"}, trials=2)
+    low, high = run_study(study).plot_frontier().axes[0].get_ylim()
+    assert high - low > 0.01
+
+
+def test_a_parameter_needs_a_list():
+    with pytest.raises(InputError, match="a list of values"):
+        Study({"s": SMALL}, {"m": tilted}, grid={"slope": 3})

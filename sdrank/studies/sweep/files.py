@@ -7,7 +7,7 @@ from dataclasses import fields
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -40,17 +40,22 @@ def load_study(path: str | PathLike[str]) -> Study:
         return record_from_toml(Study, given, "a study")
 
 
+def _converted(key: str, value: object, kind: Any) -> Any:
+    """A table is converted entry by entry, so that a mistake is named by its own key."""
+    if isinstance(value, dict) and get_origin(kind) in (dict, Mapping):
+        return {n: _converted(f"{key}.{n}", part, get_args(kind)[1]) for n, part in value.items()}
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The key {key!r} cannot be {value!r}. {error}.") from None
+
+
 def _typed(kind: type[Any], table: Mapping[str, Any], **overrides: Any) -> dict[str, Any]:
     """The table's values as the types of the fields that its keys must name."""
     types = get_type_hints(kind) | overrides
-    typed = {}
-    for key, value in table.items():
+    for key in table:
         require_known("key", key, [field.name for field in fields(kind)])
-        try:
-            typed[key] = msgspec.convert(value, types[key])
-        except msgspec.ValidationError as error:
-            raise InputError(f"The key {key!r} cannot be {value!r}. {error}.") from None
-    return typed
+    return {key: _converted(key, value, types[key]) for key, value in table.items()}
 
 
 def _template(entry: object, build: Callable[[Any], object]) -> Template:

@@ -17,7 +17,7 @@ from sdrank.studies.sweep.definition import Case, Study, blaming
 from sdrank.studies.sweep.files import load_study
 from sdrank.studies.sweep.measures import CaseScores
 from sdrank.studies.sweep.results import StudyResult
-from sdrank.studies.sweep.store import Solve, Store, digest, open_store
+from sdrank.studies.sweep.store import Solve, Store, digests, open_store
 
 STORE_NAME = "solves.sqlite"
 # Enough to outweigh the cost of handing a job over; few enough to spread a wide grid over workers.
@@ -69,12 +69,10 @@ def run_study(
 
 
 def _tasks(study: Study, case: Case) -> list[_Task]:
-    tasks = []
-    for method in study.methods_for(case):
-        settings = None if method.model is None else study.settings(case, method.model)
-        place = f"The model {method.label} on {case.label}"
-        tasks.append(_Task(place, settings, digest(case.scenario, settings)))
-    return tasks
+    methods = study.methods_for(case)
+    places = [f"The model {method.label} on {case.label}" for method in methods]
+    settings = [study.settings(case, m.model) if m.model else None for m in methods]
+    return list(map(_Task, places, settings, digests(case.scenario, settings)))
 
 
 def _jobs(case: Case, tasks: list[_Task], seeds: range, store: Store) -> Iterator[_Job]:

@@ -1,13 +1,13 @@
 """Finished solves, kept so that a study can resume.
 
 SQLite makes each write all or nothing, whenever the process dies. A solve is filed under a digest
-of everything that decides it, so a changed study finds only what is still true.
+of everything that decides it, so a changed study finds only what is still true. Nothing is deleted.
 """
 
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from hashlib import sha256
@@ -21,14 +21,15 @@ import pandas as pd
 from sdrank.arrays import Floats
 from sdrank.errors import InputError
 from sdrank.generating.scenario import LowRank, Scenario
-from sdrank.model import Penalty
+from sdrank.generating.simulation import simulate
+from sdrank.model import Calibration, Penalty
 from sdrank.settings import Settings
 
 FORMAT = 1
 # Close together near zero, and far out too: two convex functions that agree here are the same
 # for every practical purpose.
 _PROBES = np.sinh(np.linspace(-20, 20, 4001)) / 100
-_VERSIONS = version("sdrank"), np.__version__
+_VERSION = version("sdrank")
 
 
 class Solve(NamedTuple):
@@ -70,9 +71,13 @@ def open_store(path: Path | None) -> Iterator[Store]:
         ) from None
 
 
-def digest(scenario: Scenario | LowRank, settings: Settings | None) -> str:
-    """The key of a method on a case. `settings` is None for the plain mean."""
-    return sha256(repr((_VERSIONS, scenario, _described(settings))).encode()).hexdigest()
+def digests(scenario: Scenario | LowRank, methods: Iterable[Settings | None]) -> list[str]:
+    """The key of each method on a case. None stands for the plain mean."""
+    # One draw shows whether a release of sdrank or NumPy has changed what a seed gives.
+    ratings, truth = simulate(scenario)
+    drawn = ratings.item, ratings.judge, ratings.score, truth.to_numpy()
+    case = _described(scenario), _hashed(np.concatenate(drawn))
+    return [sha256(repr((case, _described(each))).encode()).hexdigest() for each in methods]
 
 
 def _described(value: object) -> object:
@@ -80,9 +85,22 @@ def _described(value: object) -> object:
         # A user's function has no stable name, and may read variables that change between runs,
         # so a penalty is known by its values.
         with np.errstate(all="ignore"):
-            return sha256(np.asarray(value(_PROBES), dtype=float).tobytes()).hexdigest()
+            return _hashed(value(_PROBES))
+    if isinstance(value, Calibration):
+        # A fixed model has one optimum in every release, but a release may fit weights otherwise.
+        return _VERSION, repr(value)
     if is_dataclass(value):
-        return [_described(getattr(value, f.name)) for f in fields(value) if f.name != "name"]
+        # Defaults are left out, so that a setting added later changes no key.
+        given = ((f.name, getattr(value, f.name), f.default) for f in fields(value))
+        return {
+            name: _described(part)
+            for name, part, default in given
+            if name != "name" and repr(part) != repr(default)
+        }
     if isinstance(value, tuple):
         return [_described(part) for part in value]
     return value.to_csv() if isinstance(value, pd.DataFrame) else value
+
+
+def _hashed(values: Floats) -> str:
+    return sha256(np.asarray(values, dtype="<f8").tobytes()).hexdigest()
