@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sdrank.cli.inputs import reading_options_many
 from sdrank.cli.options import some_model_options
-from sdrank.cli.outputs import Command, input_files, notify, output_options
-from sdrank.errors import require_known
+from sdrank.cli.outputs import Command, notify, output_options
 
 if TYPE_CHECKING:
     from sdrank.ratings import Ratings
@@ -28,7 +26,9 @@ if TYPE_CHECKING:
     metavar="M",
     help="A preset or a model file. Repeatable.",
 )
-@click.option("--step", "steps", multiple=True, type=float, metavar="S", help="Repeatable.")
+@click.option(
+    "--step", "steps", multiple=True, type=float, metavar="S", help="The grid's step. Repeatable."
+)
 @click.option(
     "--solver",
     "solvers",
@@ -40,7 +40,9 @@ if TYPE_CHECKING:
 @click.option(
     "--time-limit", default=30.0, show_default=True, metavar="SECONDS", help="For each solve."
 )
-@click.option("--plot", metavar="FILE", help="Draw the scaling curves and the performance profile.")
+@click.option(
+    "--plots", metavar="DIR", help="Draw the scaling curves and the performance profile here."
+)
 @some_model_options("scale", "protect", "lower_is_better", "allow_unanchored")
 @output_options
 @reading_options_many
@@ -52,17 +54,13 @@ def command(
     steps: tuple[float, ...],
     solvers: tuple[str, ...],
     time_limit: float,
-    plot: str | None,
+    plots: str | None,
 ) -> None:
     """Compare the solvers on the same instances, steps and penalties."""
-    from sdrank.output import check_target, replacing
+    from sdrank.studies.folders import make_folder, save_figure
     from sdrank.studies.formulation_study import EVERY_SOLVER, formulations
 
-    if plot is not None:
-        require_known("suffix for a plot", Path(plot).suffix, (".png", ".svg", ".pdf"))
-        others = input_files()
-        others.remove(plot)
-        check_target(plot, others)
+    folder = None if plots is None else make_folder(plots)
     table = formulations(
         [read() for read in reads],
         models=models,
@@ -75,9 +73,8 @@ def command(
         allow_unanchored=settings.allow_unanchored,
     )
     emit(table)
-    if plot is not None:
+    if folder:
         from sdrank.plots.solvers import plot_formulations
 
-        with replacing(plot) as draft:
-            plot_formulations(table).savefig(draft)
-        notify(f"Wrote {plot}.")
+        save_figure(plot_formulations(table), folder / "solvers.png")
+        notify(f"Drew solvers.png in {folder}.")

@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 
 from sdrank.plots.style import MARKERS, PALETTE, house_style, label, new_grid
 
+MOST_TICKS = 6
+
 
 @house_style
 def plot_formulations(table: pd.DataFrame) -> Figure:
@@ -40,7 +42,7 @@ def plot_formulations(table: pd.DataFrame) -> Figure:
             **style,
         )
     for curve, panel in zip(curves, axes, strict=False):
-        _label_curve(panel, curve)
+        _label_curve(panel, curve, table[curve].unique().tolist())
     axes[-1].set(
         title="Performance profile",
         xscale="log",
@@ -61,8 +63,16 @@ def _typical_seconds(
     return typical[seconds.size() == asked.reindex(typical.index)]
 
 
-def _label_curve(panel: Axes, curve: str) -> None:
+def _label_curve(panel: Axes, curve: str, measured: list[float]) -> None:
     title = "Time by size" if curve == "reviews" else "Time by fineness of the grid"
-    panel.set(title=title, xlabel=curve, ylabel="seconds", xscale="log", yscale="log")
+    panel.set(title=title, xlabel=curve, ylabel="seconds")
+    if not any(np.size(line.get_xdata()) for line in panel.lines):
+        panel.text(0.5, 0.5, "No solver finished.", ha="center", transform=panel.transAxes)
+        panel.set(xticks=[], yticks=[])
+        return
+    panel.set(xscale="log", yscale="log")
+    if len(measured) <= MOST_TICKS:
+        panel.set_xticks(measured, [f"{value:g}" for value in measured])
+        panel.set_xticks([], minor=True)
     if curve == "step":
         panel.invert_xaxis()

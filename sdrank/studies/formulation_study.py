@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -16,7 +16,7 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
-from sdrank.errors import LimitError
+from sdrank.errors import InputError, LimitError
 from sdrank.model import ModelSource, load_model
 from sdrank.problem import Problem
 from sdrank.ranking import make_instance
@@ -55,9 +55,9 @@ class Measurement:
 def formulations(
     instances: Source | Sequence[Source] | Mapping[str, Source],
     *,
-    models: Sequence[ModelSource] = ("quadratic",),
-    steps: Sequence[float | None] = (None,),
-    solvers: Sequence[str | UserSolver] = EVERY_SOLVER,
+    models: ModelSource | Sequence[ModelSource] = ("quadratic",),
+    steps: float | Sequence[float | None] = (None,),
+    solvers: str | UserSolver | Sequence[str | UserSolver] = EVERY_SOLVER,
     time_limit: float = 30.0,
     **options: Any,
 ) -> pd.DataFrame:
@@ -67,13 +67,16 @@ def formulations(
     The objective is that of the solver's own answer, before any certificate.
     """
     settings = Settings(time_limit=time_limit, **options)
+    solvers = _several("solver", solvers)
     names = [find_solver(solver).name for solver in solvers]
+    grid = product(_named(instances), _several("model", models), _several("step", steps))
     cases = [
-        (name, ratings, _for_model(settings, model, step))
-        for (name, ratings), model, step in product(_named(instances), models, steps)
+        (name, ratings, _for_model(settings, model, step)) for (name, ratings), model, step in grid
     ]
-    for _, ratings, _ in cases:
+    # A refusal of the last case must not come after the others have been measured.
+    for _, ratings, case in cases:
         check_scores(ratings, settings.scale)
+        make_instance(ratings, case)
     rows, console = [], Console(stderr=True)
     for name, ratings, case in track(
         cases, "Solving", console=console, transient=True, disable=not console.is_terminal
@@ -92,12 +95,17 @@ def formulations(
     return table.round(times | {"peak_mb": 1})
 
 
+def _several(what: str, given: Any) -> list[Any]:
+    one = isinstance(given, str | pd.DataFrame) or not isinstance(given, Iterable)
+    if listed := [given] if one else list(given):
+        return listed
+    raise InputError(f"Give at least one {what}.")
+
+
 def _named(instances: Any) -> list[tuple[str, Ratings]]:
     if isinstance(instances, Mapping):
         return [(name, read_ratings(source)) for name, source in instances.items()]
-    read = list(
-        map(read_ratings, instances if isinstance(instances, list | tuple) else [instances])
-    )
+    read = [read_ratings(source) for source in _several("instance", instances)]
     names = [Path(ratings.source).name for ratings in read]
     if len(set(names)) < len(names):
         names = [f"{name} {number}" for number, name in enumerate(names, 1)]
