@@ -27,7 +27,9 @@ def command(paper: str, folder: str, emit: Callable[..., None], **options: Any) 
     """
     from sdrank.studies.reproduction import reproduce
 
-    emit(reproduce(paper, folder, **options))
+    claims = reproduce(paper, folder, **options)
+    # The rows are wide, so the verdict comes first.
+    emit(claims.set_index(["source", "holds"]).reset_index())
     notify(f"The figures and tables are in {folder}.")
     if options["quick"]:
         notify("A quick run has too few trials to judge the claims by.")

@@ -72,7 +72,7 @@ def plot_shares(panels: Mapping[str, pd.Series[int]], title: str) -> Figure:
     figure, grid = new_grid(1, len(panels), 5.2 * len(panels), 3.6)
     for axes, (name, counts) in zip(grid, panels.items(), strict=True):
         names = [f"{label(part)}: {count / counts.sum():.0%}" for part, count in counts.items()]
-        axes.pie(counts, labels=[text.replace(", ", ",\n") for text in names], startangle=90)
+        axes.pie(counts, labels=[text.replace(", ", ",\n") for text in names], startangle=30)
         axes.set_xlim(-2, 2)  # room for the labels
         axes.set_title(label(name), loc="center")
     figure.suptitle(label(title, 80))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdrank.generating.planning import reviews_needed
+from sdrank.studies.claim import Claim
 from sdrank.studies.goel.experiment import (
     ADJUSTED,
     AS_PRINTED,
@@ -30,13 +30,6 @@ LEVEL = 0.05
 TESTED_LOADS = (5, 20)
 HIGH, MIDDLE, LOW = LAMBDAS
 Pair = tuple[str, str]
-
-
-class Claim(NamedTuple):
-    claim: str
-    paper: str
-    ours: str
-    holds: bool
 
 
 def check_claims(experiment: Experiment) -> pd.DataFrame:

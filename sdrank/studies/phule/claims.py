@@ -8,7 +8,7 @@ from itertools import product
 
 import pandas as pd
 
-from sdrank.studies.goel.claims import Claim
+from sdrank.studies.claim import Claim
 from sdrank.studies.paired import paired_interval
 from sdrank.studies.phule.experiment import (
     BASELINES,
