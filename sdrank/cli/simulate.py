@@ -85,6 +85,8 @@ def command(scenario: str, seed: int, emit: Callable[..., None], **options: Any)
     options["biases"] = tuple(Bias(*bias) for bias in options["biases"])
     changes = {name: value for name, value in options.items() if value not in (None, ())}
     ratings, truth = simulate(scenario, seed=seed, **changes)
+    if unrated := int((~ratings.rated).sum()):
+        notify(f"{unrated:,} of {len(truth):,} items have no review. Raise --judges or --load.")
     output = click.get_current_context().params["output"]
     if output in (None, "-") or (Path(output).exists() and not Path(output).is_file()):
         emit(ratings.to_frame())

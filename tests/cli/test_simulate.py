@@ -31,3 +31,8 @@ def test_an_option_of_another_kind_of_scenario_is_refused():
     run = CliRunner().invoke(main, "simulate synthetic1 --load 5")
     assert run.exit_code == 2
     assert "'load'" in run.stderr
+
+
+def test_items_that_no_judge_reaches_are_reported():
+    run = CliRunner().invoke(main, "simulate --items 100 --judges 2")
+    assert "90 of 100 items have no review" in run.stderr
