@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from os.path import realpath
 from typing import TYPE_CHECKING
 
 import click
@@ -52,6 +53,9 @@ def command(
         both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
         raise InputError(f"{both} each print a table. Give one at a time.")
     if save_model is not None:
+        output = click.get_current_context().params["output"]
+        if output is not None and realpath(output) == realpath(save_model):
+            raise InputError(f"--save-model and --output both name {output}. Name two files.")
         others = input_files()
         others.remove(save_model)
         check_target(save_model, others)

@@ -19,6 +19,8 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
     REVIEWS.check(len(reviews.marks), f"Split {reviews.source} into smaller competitions.")
     items = roster(reviews.item, options.exact_names)
     judges = roster(reviews.judge, options.exact_names)
+    for names in (items, judges):
+        names.require_plain_merges(reviews.source)
     notices = [*reviews.notices, *items.notices("item"), *judges.notices("judge")]
     score = _combined(reviews, notices)
     confidence = _confidence(reviews, score, notices)

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from sdrank.arrays import Floats, Mask
+from sdrank.arrays import Floats, Ints, Mask
 from sdrank.errors import InputError, counted
 from sdrank.ratings import Ratings
 
@@ -28,7 +28,10 @@ def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
             problem = f"is outside the scale {low:g} to {high:g}"
             cure = "Correct it, or widen --scale."
         else:
-            low, high = _credible(np.sort(stated))
+            ordered = np.sort(stated)
+            low, high = _credible(ordered)
+            if high == np.inf:
+                low, high = _without_other_scale(ordered, scores, ratings.judge)
             problem = f"looks mistyped, since the other scores run from {low:g} to {high:g}"
             cure = "Correct it, or state the range of scores with --scale LO HI if it is right."
         if least < low or most > high:
@@ -74,6 +77,17 @@ def _credible(ordered: Floats) -> tuple[float, float]:
             )
             if low_slips and (not above or ordered[count - above] - rest[-1] > far):
                 return float(rest[0]), float(rest[-1])
+    return -np.inf, np.inf
+
+
+def _without_other_scale(ordered: Floats, scores: Floats, judge: Ints) -> tuple[float, float]:
+    """The range of the others' scores, if one judge marked out of 100 and they out of 10."""
+    middle = ordered[len(ordered) // 3]
+    if ordered[-1] - middle > _TIMES * (middle - ordered[0]):
+        own, given = judge == judge[np.nanargmax(scores)], ~np.isnan(scores)
+        rest = np.sort(scores[given & ~own])
+        if len(rest) > 3 and np.median(scores[given & own]) - rest[-1] > _far(rest):
+            return float(rest[0]), float(rest[-1])
     return -np.inf, np.inf
 
 

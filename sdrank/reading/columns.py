@@ -14,6 +14,7 @@ from sdrank.reading.headings import (
     bracketed,
     is_detail,
     is_split_name,
+    is_summary,
     meaning,
     mentions_detail,
     words,
@@ -60,9 +61,27 @@ def names_column(table: Table, role: Role, taken: Iterable[Column | None] = ()) 
                 f"{table.name}: the {role.value}s could be in column {best.title} or "
                 f"{rival.title}. Choose with --{role.value} COL."
             )
-    # Two reviewers may share a name, and not an id.
-    finer = [c for c in rivals if role is Role.JUDGE and _pairs(best, c) == c.distinct]
-    return finer[0] if finer else best
+    # Two reviewers may share a name and two items a title, but not an id.
+    if role is Role.ITEM:
+        ids = [c for c in found[1:] if repeats(c) and c.filled == best.filled]
+        rivals = [c for c in ids if best.distinct < c.distinct <= 1.5 * best.distinct]
+    return next((c for c in rivals if _pairs(best, c) == c.distinct), best)
+
+
+def require_one_numbering(table: Table, item: Column, judge: Column) -> None:
+    """Refuse items that each category, with judges of its own, numbers afresh."""
+    for column in table.columns:
+        if (
+            words(column.heading) in ("category", "class", "division", "track")
+            and item.numeric_share == 1
+            and _pairs(item, column) > item.distinct
+            and _pairs(judge, column) <= judge.distinct
+        ):
+            raise InputError(
+                f"{table.name}: the same number in column {item.title} stands under more than one "
+                f"{column.title}. Give each item a number of its own, or add --ignore "
+                f"{column.title} if they are the same item."
+            )
 
 
 def _pairs(one: Column, other: Column) -> int:
@@ -114,9 +133,17 @@ def _describes(heading: str) -> bool:
     return is_detail(heading) or mentions_detail(heading)
 
 
-def score_column(table: Table, taken: Sequence[Column | None]) -> Column | None:
+def is_per_item(column: Column, item: Column) -> bool:
+    """Whether the column repeats one value for each item, as its total or its final rank does."""
+    return repeats(item) and _pairs(item, column) <= item.distinct
+
+
+def score_column(table: Table, item: Column, taken: Sequence[Column | None]) -> Column | None:
     """The one column of scores in a long table; None if there is no candidate."""
     named = headed(table, Role.SCORE, taken)
+    totals = [c for c in named if doubt(c) and is_summary(c.heading) and is_per_item(c, item)]
+    if totals and numeric_columns(table, [*taken, *totals]):
+        return score_column(table, item, [*taken, *totals])
     # A form that was set up as a quiz adds an empty "Score" of its own.
     named = [c for c in named if c.plain_numbers is not None or c.labels.texts != ["0 / 0"]]
     if len(named) > 1:

@@ -6,12 +6,11 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from sdrank.errors import InputError
-from sdrank.limits import DENSE_CELLS, Limit
+from sdrank.limits import DENSE_CELLS
 from sdrank.reading.header import SAMPLE, find_header
 from sdrank.reading.table import Column, NoScoresError, Table, cell_text
 
 Grid = Sequence[Sequence[object]]
-FILE_BYTES = Limit("bytes of input", 1_000_000_000)
 
 
 def header_of(source: str, rows: Grid) -> tuple[int, list[str]]:

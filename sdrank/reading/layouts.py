@@ -213,6 +213,6 @@ def _rows_are_items(table: Table, side: Column, across: list[str]) -> bool:
     if summarised and not any(map(is_summary, side.labels.texts)):
         return True
     raise InputError(
-        f"{table.name}: nothing says whether the rows are items or judges. Write Item or Judge in "
-        f"the corner cell. Or: {_EITHER_WAY}"
+        f"{table.name}: nothing says whether the rows are items or judges. {_EITHER_WAY} "
+        "Writing Item or Judge in the corner cell also settles it."
     )

@@ -6,7 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from sdrank.arrays import Floats, Mask
-from sdrank.reading.columns import first_headed, no_column, score_column, traits_of, unused
+from sdrank.errors import InputError
+from sdrank.reading.columns import (
+    first_headed,
+    is_per_item,
+    no_column,
+    require_one_numbering,
+    score_column,
+    traits_of,
+    unused,
+)
 from sdrank.reading.headings import Role, meaning, mentions_summary, words
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, joined, spot_of
@@ -24,7 +33,7 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
     weight = first_headed(table, Role.WEIGHT)
     if options.confidence is not None:
         weight = table.find(options.confidence, "--confidence")
-    scores, are_ranks = _score_columns(table, [item, judge, weight], options)
+    scores, are_ranks = _score_columns(table, item, [item, judge, weight], options)
     weight = None if weight in scores else weight
     notices: list[str] = []
     strays = _stray_rows(table, item, judge, scores)
@@ -42,6 +51,7 @@ def read_long(table: Table, item: Column, judge: Column, options: Options) -> Re
     marks = each[0] if len(each) == 1 else np.hstack(each)
     items, judges = (_names(table, column, marks, notices) for column in (item, judge))
     traits = traits_of(table, options, items, judges)
+    require_one_numbering(table, item, judge)
     conflicts = [(items[row], judges[row]) for column in scores for row in recusals(column)]
     if items.has_blanks or judges.has_blanks:
         items, judges = _without_blanks(items), _without_blanks(judges)
@@ -77,15 +87,19 @@ def _described(role: str, column: Column, scores: list[Column], weights: list[fl
 
 
 def _score_columns(
-    table: Table, taken: list[Column | None], options: Options
+    table: Table, item: Column, taken: list[Column | None], options: Options
 ) -> tuple[list[Column], bool]:
     """The columns to read, and whether they hold ranks."""
     as_ranks = options.layout == "rankings"
     if options.score:
         return [table.find(heading, "--score") for heading, _ in options.score], as_ranks
     rank = first_headed(table, Role.RANK)
-    only_ranks = rank is not None and (as_ranks or not first_headed(table, Role.SCORE))
-    score = None if only_ranks else score_column(table, taken)
+    score = None if rank and as_ranks else score_column(table, item, taken)
+    if rank and score and not meaning(score.heading).role and not is_per_item(rank, item):
+        raise InputError(
+            f"{table.name} could be ranked by {score.title} or by {rank.title}. Add --score "
+            f"{score.title} for the first, or --layout rankings for the second."
+        )
     if score:
         return [score], as_ranks
     if rank is None:
@@ -120,8 +134,8 @@ def _stray_rows(table: Table, item: Column, judge: Column, scores: list[Column])
 
 
 def is_decoration(text: str) -> bool:
-    """Whether the text is a comment or a rule, such as '# end' or '-----'."""
-    return bool(re.fullmatch(r"# .*|[-=_*`~#]+", text))
+    """Whether the text is a comment or a rule, such as '# end', 'Note: ...' or '-----'."""
+    return bool(re.fullmatch(r"[#*] .*|(?i:notes?): .*|[-=_*`~#]+", text))
 
 
 def footnotes(table: Table, blank: Mask, unscored: Mask) -> Mask:

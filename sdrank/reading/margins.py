@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _EITHER: dict[str, list[Callable[[Floats], Any]]] = {
     "sd": [np.std, lambda scores: np.std(scores, ddof=min(1, len(scores) - 1))],
 }
 _AN_ID = re.compile(r"[A-Za-z]{0,2}[_-]?\d+")
+_DIGITS = re.compile(r"\d+")
 _ROWS_FOR_PROOF = 5
 
 
@@ -44,6 +46,7 @@ def margins_by_label(labels: Sequence[str], of_judges: bool) -> Mask:
         if not (is_summary(label) or is_detail(label) or mentions_detail(label))
     }
 
+    @cache
     def is_margin(label: str) -> bool:
         if _AN_ID.fullmatch(label) or (are_codes and len(label) <= 2 and label.isalpha()):
             return False
@@ -56,7 +59,9 @@ def margins_by_label(labels: Sequence[str], of_judges: bool) -> Mask:
         described = role not in (None, Role.JUDGE) and doubt != WEAK
         return counts_judges or described or mentions_summary(label) or mentions_detail(label)
 
-    return np.array([is_margin(inner.get(label, label)) for label in labels], dtype=bool)
+    # "Team 1" answers for every numbered team.
+    patterns = (_DIGITS.sub("1", inner.get(label, label)) for label in labels)
+    return np.fromiter(map(is_margin, patterns), bool, len(labels))
 
 
 def continues_summaries(label: str) -> bool:
@@ -154,17 +159,3 @@ def _sum_or_mean(line: Floats, rest: Floats) -> int:
     finer = (line % 1 != 0).any() and not (rest % 1 > 0).any()
     places = int(np.count_nonzero(spread))
     return places + 3 if finer else places * (places >= _ROWS_FOR_PROOF)
-
-
-def out_of_range(cells: Floats) -> int | None:
-    """A column whose numbers are all far from the others', as years or ids would be."""
-    filled = np.flatnonzero(np.count_nonzero(~np.isnan(cells), axis=0) == len(cells))
-    if cells.shape[1] < 3 or len(cells) < 3 or not len(filled):
-        return None
-    at = int(filled[cells[:, filled].min(axis=0).argmax()])
-    rest = np.delete(cells, at, axis=1)
-    rest = rest[~np.isnan(rest)]
-    if len(rest) < 4:
-        return None
-    top = float(np.abs(rest).max())
-    return at if cells[:, at].min() > max(10, 1.5 * top) else None

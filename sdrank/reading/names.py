@@ -1,12 +1,13 @@
 """One name for each item and judge, however it was typed."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from sdrank.arrays import Ints, Names
-from sdrank.errors import some
+from sdrank.errors import InputError, some
 from sdrank.reading.table import Labels, folded
 
 
@@ -17,6 +18,16 @@ class Roster(NamedTuple):
     codes: Ints
     merged: list[list[str]]
 
+    def require_plain_merges(self, source: str) -> None:
+        """Refuse 'Li Na' beside 'Lina': without the space or the capital it is another name."""
+        for usual, *others in self.merged:
+            for other in others:
+                if not any(key(usual) == key(other) for key in (_words, _capitals)):
+                    raise InputError(
+                        f"{source}: {usual!r} and {other!r} could be one name or two. Spell them "
+                        "alike, or add --exact-names to keep them apart."
+                    )
+
     def notices(self, kind: str) -> list[str]:
         """Say which spellings were merged."""
         if not self.merged:
@@ -26,6 +37,14 @@ class Roster(NamedTuple):
             f"Names that differ only in case or spacing were read as one {kind}: {lists}. "
             "--exact-names keeps them apart."
         ]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d]+|\d+", name.casefold())
+
+
+def _capitals(name: str) -> list[str]:
+    return re.findall(r"\d+|\S", name)
 
 
 def roster(labels: Labels, exact: bool) -> Roster:

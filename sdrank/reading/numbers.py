@@ -11,7 +11,7 @@ CONFLICTS = frozenset(
     ["coi", "conflict", "conflict of interest", "recused", "recusal", "abstain", "abstained"]
 )
 _GAPS = """-,--,---,–,—,−,.,/,?,n/a,n.a.,n.a,na,<na>,#n/a,nan,null,none,missing,absent,abs,tbd,
-pending,no score,not scored,not rated,not applicable,no show,withdrawn,0 / 0"""
+pending,no score,not scored,not rated,not applicable,no show,withdrawn,0 / 0,dns,nr,n/r,ns,n/s"""
 GAPS = CONFLICTS | {"", *map(str.strip, _GAPS.split(","))}
 
 _NUMBER = r"[+-]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?"

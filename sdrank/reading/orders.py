@@ -121,6 +121,7 @@ def read_comparisons(table: Table, options: Options) -> tuple[Ratings, list[str]
     items = roster(Labels.joined([side.labels.take(rows) for side in sides]), options.exact_names)
     everyone = Labels(np.zeros(len(rows), dtype=np.int64), ["all"])
     judges = roster(judge.labels.take(rows) if judge else everyone, options.exact_names)
+    items.require_plain_merges(table.name)
     one, other = items.codes.reshape(2, -1)
     if (one == other).any():
         table.refuse(

@@ -12,9 +12,8 @@ import pyarrow as pa
 
 from sdrank.bundled import bundled_folder
 from sdrank.errors import InputError, some
-from sdrank.limits import REVIEWS
+from sdrank.limits import FILE_BYTES, REVIEWS
 from sdrank.reading.frames import frame_table
-from sdrank.reading.grids import FILE_BYTES
 from sdrank.reading.options import TableSource
 from sdrank.reading.table import Table
 from sdrank.reading.text_files import read_text

@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
 from sdrank.errors import InputError
@@ -20,6 +21,7 @@ from sdrank.reading.headings import meaning
 from sdrank.reading.numbers import is_number
 from sdrank.reading.table import Column, Table
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"
 _HEAD = 200_000
 """The characters that the separator and header are found in. Longer files are parsed by Arrow."""
@@ -43,28 +45,26 @@ def read_text(data: bytes, source: str, encoding: str | None) -> Table:
     if table is None:
         records = list(_records(text, separator, source))
         table = grid_table(source, "line", [at for at, _ in records], [row for _, row in records])
-    remarks = () if re.match("utf|ascii", encoding.lower()) else (f"encoding {encoding}",)
+    remarks = () if encoding.lower().startswith("utf") else (f"encoding {encoding}",)
     return replace(table, separator=separator, remarks=remarks)
 
 
 def _decoded(data: bytes, source: str, encoding: str | None) -> tuple[str, str]:
     cure = "Save it as CSV UTF-8 or as an Excel workbook, or name its encoding with --encoding."
-    try:
-        # ASCII would come back unchanged, so it is spared the slow import.
-        if encoding or data.isascii():
-            text = data.decode(encoding := encoding or "ascii")
-        else:
-            from ftfy import guess_bytes
-
-            text, encoding = guess_bytes(data)
-    except LookupError:
-        raise InputError(f"Unknown --encoding {encoding!r}. Try utf-8 or cp1252.") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{source}, line {line}: this cannot be read as text. {cure}") from None
-    if "\0" in text:
+    if encoding:
+        try:
+            text = data.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"{source} cannot be read as {encoding} ({error}). {cure}") from None
+    else:
+        # With no sample to judge by, the first encoding that fits all the bytes is taken.
+        found = from_bytes(
+            data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        text, encoding = ("", "") if found is None else (str(found), found.encoding)
+    if not encoding or "\0" in text:
         raise InputError(f"{source} is not text, a workbook or a Parquet file. {cure}")
-    return text.lstrip("\ufeff").rstrip("\x1a"), encoding.removeprefix("sloppy-")
+    return text.lstrip("\ufeff").rstrip("\x1a"), encoding
 
 
 def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -1,7 +1,6 @@
 """Sheets with items down one side and judges along the other."""
 
 import re
-from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -14,22 +13,23 @@ from sdrank.reading.headings import (
     bracketed,
     is_criterion,
     is_summary,
+    may_be_person,
+    mentions_total,
     names_a_judge,
 )
-from sdrank.reading.long import footnotes, is_decoration
 from sdrank.reading.margins import (
     continues_summaries,
     margins_by_label,
     margins_by_value,
-    out_of_range,
 )
 from sdrank.reading.options import Options
 from sdrank.reading.reviews import Places, Reviews, spot_of
 from sdrank.reading.scores import numbers_in, recusals
 from sdrank.reading.split_headings import Split, short_names, split_headings
+from sdrank.reading.strangers import scores_like_the_rest, strangers
 from sdrank.reading.table import Column, Labels, NoScoresError, Table, folded
+from sdrank.reading.wide_rows import named_rows, no_scores, stacked
 
-_OF_JUDGES = {"weight", "weights", "confidence", "expertise", "group", "id", "year", "age"}
 _TOTAL = re.compile(r"total|overall|final", re.IGNORECASE)
 _RANK = re.compile(r"\brank(ing)?\b", re.IGNORECASE)
 
@@ -38,7 +38,7 @@ def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options)
     """The reviews of a sheet whose rows are named in the column `side`."""
     if options.confidence is not None:
         raise InputError(f"{table.name} is a wide sheet, and --confidence needs a long table.")
-    rows, dropped = _rows(table, side, items_in_rows, options)
+    rows, dropped = named_rows(table, side, items_in_rows, options)
     if not rows.all():
         at = table.columns.index(side)
         table = table.take(np.flatnonzero(rows))
@@ -83,64 +83,6 @@ def read_wide(table: Table, side: Column, items_in_rows: bool, options: Options)
     )
 
 
-def _stacked(columns: Sequence[Column]) -> Floats:
-    """The numbers, with a gap for an unreadable cell too."""
-    cells = np.column_stack([column.numbers for column in columns])
-    return np.where(np.isinf(cells), np.nan, cells)
-
-
-def _no_scores(table: Table) -> NoScoresError:
-    return NoScoresError(
-        f"{table.name} has no column of scores. {table.listing()} Name the columns with --item, "
-        "--judge and --score."
-    )
-
-
-def _rows(
-    table: Table, side: Column, items_in_rows: bool, options: Options
-) -> tuple[Mask, list[str]]:
-    """Which rows belong to an item or judge, and the names of those that were left out."""
-    names = side.labels
-    others = [column for column in table.columns if column is not side]
-    margins = margins_by_label([column.heading for column in others], items_in_rows)
-    numeric = [column for column in others if column.numeric_share > 0.2]
-    body = [c for c in compress(others, ~margins) if c.numeric_share > 0.2] or numeric
-    if not body:
-        raise _no_scores(table)
-    cells = _stacked(body)
-    unscored = np.asarray(np.isnan(cells).all(axis=1))
-    unwanted = {folded(name) for name in options.ignore}
-    out = margins_by_label(names.texts, not items_in_rows)[names.codes] & ~names.blank
-    if items_in_rows and out.any():
-        # A film may be called "Room" or "Heat".
-        out &= unscored | names.where(lambda name: is_summary(name) or folded(name) in _OF_JUDGES)
-    if unwanted or side.heading in names.texts:
-        out |= names.where(lambda name: folded(name) in unwanted or name == side.heading != "")
-    out |= footnotes(table, names.blank, unscored) | (names.blank & unscored)
-    out |= unscored & names.where(is_decoration)
-    for column in others[: table.columns.index(side)] if names.blank.any() else ():
-        out |= names.blank & column.labels.where(is_summary)
-    if not items_in_rows:
-        # Rows of text between the items' names and the first score describe the items.
-        texts = np.count_nonzero([np.isinf(column.numbers) for column in body], axis=0)
-        out |= np.logical_and.accumulate(unscored | out) & (texts == len(body)) & (texts > 1)
-    last = len(out)
-    while last and (out[last - 1] or continues_summaries(names[last - 1])):
-        last -= 1
-    out[last:] |= np.logical_or.accumulate((out & ~unscored)[last:])
-    rows = np.flatnonzero(~out)
-    summarised = bool((out & ~unscored).any())
-    labels = [names.texts[code] for code in names.codes[rows].tolist()]
-    out[rows] = margins_by_value(
-        table.name, labels, cells[rows].T, summarised, bool(options.layout)
-    )
-    if (names.blank & ~out).any():
-        row = int((names.blank & ~out).argmax())
-        table.refuse(row, side, "this row has scores and no name. Fill the name in, or delete it.")
-    shown = np.flatnonzero(out & ~(names.blank & unscored)).tolist()
-    return ~out, [f"{table.unit} {table.lines[row]} {names[row][:40]!r}" for row in shown]
-
-
 def _columns(
     table: Table, described: list[Column], items_in_rows: bool, options: Options
 ) -> tuple[list[Column], Split | None]:
@@ -161,6 +103,7 @@ def _columns(
         )
         if any(folded(name) in folded(column.heading) for name, _ in options.score):
             margins[at] = is_summary(column.heading) and LEVELS not in column.heading
+    margins &= ~_namesakes(columns, margins, items_in_rows)
     kept = list(compress(columns, ~margins))
     columns = kept if any(c.numeric_share > 0 for c in kept) else _own_totals(table, columns)
     split = split_headings(table.name, [column.heading for column in columns], options)
@@ -171,13 +114,34 @@ def _columns(
     return _plain_columns(table, columns, bool(margins.any()), items_in_rows, options), None
 
 
+def _namesakes(columns: list[Column], margins: Mask, items_in_rows: bool) -> Mask:
+    """The margins that are a judge called Price, or an item called Seed in among the items."""
+    kept = [c for c in compress(columns, ~margins) if c.heading]
+    kept = [column for column in kept if not continues_summaries(column.heading)]
+    headings = [column.heading for column in columns]
+
+    def is_namesake(column: Column) -> bool:
+        if items_in_rows:
+            return may_be_person(column.heading) and scores_like_the_rest(
+                stacked([column])[:, 0], stacked(kept)
+            )
+        is_between = kept[0].position < column.position < kept[-1].position
+        is_word = column.heading.isalpha() and not mentions_total(column.heading)
+        return is_between and is_word and headings.count(column.heading) == 1
+
+    found = np.zeros_like(margins)
+    if kept:
+        found[margins] = [is_namesake(column) for column in compress(columns, margins)]
+    return found
+
+
 def _own_totals(table: Table, columns: list[Column]) -> list[Column]:
     """The columns such as 'Kim total' or 'Rank [Otter]', in a sheet that has no other scores."""
     inner = bracketed([column.heading for column in columns])
     found = [c for c in columns if c.heading in inner]
     found = found or [c for c in columns if not is_summary(c.heading) and _TOTAL.search(c.heading)]
     if not any(column.numeric_share > 0 for column in found):
-        raise _no_scores(table)
+        raise no_scores(table)
     return found
 
 
@@ -198,29 +162,23 @@ def _plain_columns(
     """The columns that are each one judge or item, going by their numbers."""
     headings = [column.heading for column in columns]
     derived = margins_by_value(
-        table.name, headings, _stacked(columns), summarised, bool(options.layout)
+        table.name, headings, stacked(columns), summarised, bool(options.layout)
     )
     columns = list(compress(columns, ~derived))
     for column in columns:
         if not column.heading:
             row = int(np.isfinite(column.numbers).argmax())
             table.refuse(row, column, "this column has no heading. Give it one, or delete it.")
-    if options.layout is not None:
+    if not items_in_rows:
         return columns
-    if items_in_rows and 2 * sum(is_criterion(column.heading) for column in columns) > len(columns):
+    if not options.layout and 2 * sum(is_criterion(c.heading) for c in columns) > len(columns):
         raise NoScoresError(
             f"{table.name}: {some(column.title for column in columns)} look like criteria, and no "
             "column names the judge. Name it with --judge COL, or add --layout items-in-rows to "
             "count each column as a judge."
         )
-    far = out_of_range(_stacked(columns)) if items_in_rows else None
-    if far is not None and not names_a_judge(columns[far].heading):
-        raise InputError(
-            f"{table.name}: the numbers in column {columns[far].title} are far above all the "
-            f"others. Add --ignore {columns[far].title} if it is not a judge, or "
-            "--layout items-in-rows if it is."
-        )
-    return columns
+    odd = strangers(table, columns, stacked(columns), bool(options.layout))
+    return list(compress(columns, ~odd))
 
 
 def _marks(

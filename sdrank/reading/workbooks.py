@@ -17,8 +17,8 @@ from python_calamine import (
 )
 
 from sdrank.errors import InputError, require_known
-from sdrank.limits import DENSE_CELLS
-from sdrank.reading.grids import FILE_BYTES, grid_table
+from sdrank.limits import DENSE_CELLS, FILE_BYTES
+from sdrank.reading.grids import grid_table
 from sdrank.reading.table import NoScoresError, Table, cell_text, folded
 
 

@@ -21,15 +21,17 @@ HIDDEN = "[hidden]"
 
 
 def redactor(names: Iterable[str]) -> Callable[[str], str]:
-    """A function that takes the names out of a text, in any case and also as Python quotes them."""
+    """A function that takes the names out of a text: in any case, as Python quotes them, and
+    with their words joined as in a file's name."""
     spellings = {spelt for name in names if name for spelt in (name, repr(name)[1:-1])}
+    parts = [spelt.lower().split() for spelt in sorted(spellings, key=len, reverse=True)]
 
     def redact(text: str) -> str:
         lowered = text.lower()
-        found = sorted((name for name in spellings if name.lower() in lowered), key=len)
+        found = [words for words in parts if words and words[0] in lowered]
         if not found:
             return text
-        either = "|".join(map(re.escape, reversed(found)))
+        either = "|".join(r"[\s_.-]*".join(map(re.escape, words)) for words in found)
         return re.sub(f"(?<![a-z0-9])(?:{either})(?![a-z0-9])", HIDDEN, text, flags=re.IGNORECASE)
 
     return redact

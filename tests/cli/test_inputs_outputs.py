@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from sdrank.cli import main
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.outputs import output_options
 from sdrank.errors import InputError
@@ -33,6 +34,13 @@ def folder(tmp_path, monkeypatch):
 
 def run(arguments):
     return CliRunner().invoke(echo, arguments.split(), catch_exceptions=False)
+
+
+def test_two_outputs_cannot_share_a_file():
+    arguments = ["solve", "scores.csv", "--save-model", "./both.json", "--output", "both.json"]
+    result = CliRunner().invoke(main, arguments)
+    assert (result.exit_code, Path("both.json").exists()) == (2, False)
+    assert "--save-model and --output" in result.stderr
 
 
 def test_every_keyword_is_an_option():

@@ -32,6 +32,13 @@ LONG = [
     f"Name,Judge,Mark|{ROWS}",
     f"Team,Name,Score|{ROWS}",
     f"movieId,userId,rating|{ROWS}",
+    f"Projeto,Avaliador,Nota|{ROWS}",
+    f"作品,评委,分数|{ROWS}",
+    "Team,Judge,Taste,Total|Otter,Kim,8,15|Otter,Lee,7,15|Heron,Kim,5,8|Heron,Lee,3,8",
+    "Team,Judge,Grade,Rank|Otter,Kim,8,1|Otter,Lee,7,1|Heron,Kim,5,2|Heron,Lee,3,2",
+    long(
+        "Paper ID,Reviewer,Q2 (Overall Rating - Value),Q3 (Confidence - Value)", "{i},{j},{s},{n}"
+    ),
     f"Beitrag,Juror,Note|{ROWS}",
     long("sep=;|item;judge;score", "{i};{j};{s},0"),
     long("Fair, 2026|Hall 2, Leeds|item;judge;score", "{i};{j};{s},0"),
@@ -108,6 +115,8 @@ WIDE = [
     "Entry,Contact email,Kim,Kim's comments,Lee|Otter,a@x,8,fine,7|Heron,b@x,5,3 typos,3",
     "Entry,Kim,Lee|Max points,10,10|Otter,8,7|Heron,5,3|Judge average,6.5,5|TOTAL:,13,10",
     "Reviewer,Otter,Heron,Mean|Title,Cuts,Flows,|Kim,8,5,6.5|Lee,7,3,5|Total,15,8,|Rank,1st,2nd,",
+    "Judge,Otter,Heron,Count,Min,Max|Kim,8,5,2,5,8|Lee,7,3,2,3,7",
+    "Entry,Kim,Lee|Max,10,10|Weight,1,1|Otter,8,7|Heron,5,3",
     "Judge,Otter,Heron|Category,A,B|Kim,8,5|Lee,7,3|Average,7.5,4|Comments,good,",
     "Timestamp,Your name,Rate each [Otter],Rate each [Heron]|3/14/2026,Kim,8,5|3/14/2026,Lee,7,3",
     "Timestamp,Name,Otter,Heron,Any comments?|3/14/2026,Kim,8,5,|3/14/2026,Lee,7,3,no",
@@ -115,6 +124,10 @@ WIDE = [
     ",Judges,,|Entry,Kim,Lee,Total|Otter,8,7,15|Heron,5,3,8",
     "Paper,Reviewer 1,Score 1,Reviewer 2,Score 2,Average|Otter,Kim,8,Lee,7,7.5|Heron,Lee,3,Kim,5,4",
     "Paper,Reviewer,Score,Reviewer,Score,Reviewer,Score|Otter,Kim,8,Lee,7,,|Heron,Lee,3,Kim,5,,",
+    "Entry,Team size,Flight,Startnummer,Kim,Lee|Out of,,,,10,10|Otter,4,1,2,8,7|Heron,3,1,1,5,3",
+    "Entry,Kim,Lee|Otter,8,7|Heron,5,3|Average,6.5,5|Signed by the chair,2026-03-01,",
+    "Entry,Kim,Lee|Otter,8,7|Heron,5,3|* Lee left early,,|Note: out of 10,,",
+    "Entry,Kim,Lee|Otter,8,7||Entry,Kim,Lee|Heron,5,3",
     "Entry,Kim score,Kim comment,Lee score,Lee comment|Otter,8,a,7,b|Heron,5,,3,",
 ]
 
@@ -167,6 +180,16 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
         ("item,judge,score|Total,Kim,4|item,Kim,5|C,,|,Lee,", "C Total item", "Kim Lee"),
         ("Entry,Kim,Lee,Sija|A,4,5,2|B,3,2,3|C,9,9,1|D,2,1,4|E,1,1,5", "A B C D E", "Kim Lee"),
         ("Entry,J1Design,J1Impact,J2Design,J2Impact,J3Design|A,4,1,5,2,1", "A", "J1 J2 J3"),
+        ("Entry,Dev,Suma_Rao,Ann_Day|A,8,9,8|B,5,7,6", "A B", "Ann_Day Dev Suma_Rao"),
+        ("Entry,Kim,Price,Lee|A,8,9,8|B,5,7,6|C,2,3,1", "A B C", "Kim Lee Price"),
+        ("Judge,Otter,Seed,Range,Wren|Kim,4,5,1,3|Lee,3,1,2,8", "Otter Range Seed Wren", "Kim Lee"),
+        ("Entry,J1,J2|A,4,5|Spread,3,1|B,1,1|Mean_Girls,9,9", "A B Mean_Girls Spread", "J1 J2"),
+        (
+            "Entry,J1,J2|A,4,5|B,3,1|Junior mean,3.5,3|C,9,9|D,1,2|Senior total,10,11",
+            "A B C D",
+            "J1 J2",
+        ),
+        ("ID,Title,Judge,Score|1,Ice,X,4|1,Ice,Y,5|2,Ice,Z,3|3,Sun,X,1", "1 2 3", "X Y Z"),
         ("Entry,J1|A,4|B,5", "A B", "J1"),
         ("Entry,J1,J2,J3|A,4,4,4|B,5,5,5|C,1,1,1", "A B C", "J1 J2 J3"),
     ],
@@ -181,6 +204,11 @@ def test_tells_names_from_everything_else(text, items, judges, read):
     [
         (",Kim,Lee|Otter,8,7|Heron,5,3", "--layout", {"layout": "items-in-rows"}),
         (",Otter,Heron|Kim,8,5|Lee,7,3", "--layout", {"layout": "judges-in-rows"}),
+        (
+            long("Team,Judge,Stars,Position", "{i},{j},{s},{n}"),
+            "--score 'Stars'",
+            {"score": "Stars"},
+        ),
         (f"foo,bar,baz|{ROWS}", "--item", {"item": "foo", "judge": "bar"}),
         (long("Team,Judge,Wit,Grit", "{i},{j},{s},1"), "--score Wit", {"score": "Wit"}),
         (long("Team,Poster,Judge,Score", "{i},p{n},{j},{s}"), "--item", {"item": "Team"}),
@@ -236,6 +264,12 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
         ("item,judge,score|A,Kim,7|a,Kim,6", "--exact-names"),
         ("item,judge,score,item_group|A,Kim,7,x|A,Lee,6,y", "line 3.*line 2"),
         ('item,judge,score,note|A,Kim,7,"two|lines"|B,Kim,oops,', "line 4, column 'score'"),
+        ("Entry,Kim,Lee|A,7,8||Entry,Ann,Raj|B,3,4", "line 4.*'Ann' heads another table"),
+        (",J1,J2|A,7,8||,J3,J4|B,3,4|C,1,1|D,2,2|E,5,5", "line 4.*'J3' heads another table"),
+        ("Entry,Kim,Lee,,Entry,Ann|A,7,8,,C,3|B,5,6,,D,2", "two columns headed 'Entry'"),
+        ("Class,Entry,Judge,Score|Jam,1,Kim,7|Jam,2,Kim,5|Pie,1,Lee,3", "--ignore 'Class'"),
+        ("item,judge,score|Li Na,Kim,7|Lina,Lee,6", "one name or two.*--exact-names"),
+        ("item,judge,score|Team 1 11,Kim,7|Team 11 1,Lee,6", "one name or two"),
         ('{"items": [1, 2]}', "scores.csv"),
     ],
 )
@@ -255,6 +289,16 @@ def test_names_what_it_left_out(read):
         "Unrated, and so not ranked: B.",
         "Judges who gave no score: Ann.",
     )
+
+
+def test_an_ignored_row_is_no_summary(read):
+    ratings = read("Film,J1,J2|Up,4,5|Cars,3,1|Total Recall,9,8", ignore="Cars")
+    assert list(ratings.items) == ["Total Recall", "Up"]
+
+
+def test_names_that_differ_only_in_case_or_spacing_are_one(read):
+    ratings = read("item,judge,score|Team 1,A,4|team1,B,5|Sun Car,A,3|SunCar,B,1|Sun Car,C,2")
+    assert dict(zip(ratings.items, ratings.means, strict=True)) == {"Sun Car": 2, "Team 1": 4.5}
 
 
 def test_a_first_and_a_last_name_are_one_name(read):

@@ -133,6 +133,13 @@ def test_honest_scores_pass(scores):
     assert check_scores(rated(scores), None) is None
 
 
+def test_one_judge_on_another_scale_is_refused(read):
+    ratings = read("Entry,J1,J2,J3|A,8,7,90|B,5,6,40|C,9,10,80|D,3,2,20|E,6,6,70")
+    with pytest.raises(InputError, match=r"column 'J3'.* 90 .*2 to 10.*--scale"):
+        check_scores(ratings, None)
+    check_scores(ratings, (0, 100))
+
+
 def test_heavy_tails_pass():
     random = np.random.default_rng(0)
     draws = [random.lognormal(3, 1.5, 300) for _ in range(50)]

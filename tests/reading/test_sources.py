@@ -38,6 +38,11 @@ def test_short_western_files_keep_their_names(encoding, saved):
         assert list(ratings.items) == [name]
 
 
+@pytest.mark.parametrize("name", ["Ω≈ç√", "a\u200bb", "作品"])
+def test_unlikely_text_in_utf8_is_still_utf8(name, saved):
+    assert list(read_ratings(saved(f"item;judge;score|{name};Kim;7")).items) == [name]
+
+
 def test_another_encoding_is_an_option(saved):
     path = saved("item,judge,score|Łódź,Kim,7", encoding="cp1250")
     assert list(read_ratings(path, encoding="cp1250").items) == ["Łódź"]

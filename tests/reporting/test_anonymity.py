@@ -33,6 +33,12 @@ def test_the_same_page_without_the_names(page_of, scores):
     assert ranking.search(named.html)[0] == ranking.search(hidden.html)[0]
 
 
+@pytest.mark.parametrize("title", ["åsa_öberg.csv", "ÅsaÖberg", "Åsa-Öberg's panel"])
+def test_a_name_is_hidden_however_its_words_are_joined(title, page_of, scores):
+    page = page_of(sdrank.solve(scores), title=title, hide_judges=True)
+    assert shown(["Öberg", "[hidden]"], page) == ["[hidden]"]
+
+
 def test_a_model_that_names_judges(page_of, scores):
     rule = sdrank.Rule(judge="Eszter", weight=0.5)
     model = replace(sdrank.solve(scores).model, rules=(rule,), name="without Eszter")
