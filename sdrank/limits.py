@@ -15,8 +15,9 @@ class Limit:
     def check(self, size: float, cure: str) -> None:
         """Refuse a size past the limit; `cure` is a sentence that names what would cope."""
         if size > self.most:
+            needed = f"{size:,.0f}" if size < 1e15 else f"{size:.1e}"
             raise LimitError(
-                f"This needs {size:,.0f} {self.what}, and the limit is {self.most:,}. {cure}"
+                f"This needs {needed} {self.what}, and the limit is {self.most:,}. {cure}"
             )
 
 

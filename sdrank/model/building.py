@@ -14,6 +14,9 @@ from sdrank.penalties import Quadratic
 from sdrank.problem import Grid, Links, Problem, Terms, TermSums
 from sdrank.ratings import Ratings
 
+SIZES = 1e-30, 1e30
+"""The steps whose squares, times any weight in use, stay far inside a double's range."""
+
 ANCHOR = 1e-3
 """How firmly an item that is compared but never scored is held at the middle score."""
 
@@ -41,6 +44,10 @@ def build_problem(charges: Charges, step: float, scale: tuple[float, float] | No
         span = min(span[0], middle - widest), max(span[1], middle + widest)
         chain = count * widest
     GRID_POINTS.check(max(map(abs, span + (scale or ()))) / step, "Give a larger --step.")
+    if not SIZES[0] < step < SIZES[1]:
+        raise InputError(
+            f"A step of {step:g} is outside {SIZES[0]:g} to {SIZES[1]:g}. Use other units."
+        )
     width = max(span[1] - span[0], 100 * step)
     check_convex(charges.model, max(width, scale[1] - scale[0]) if scale else width)
     grid = Grid.within(step, scale) if scale else Grid.around(step, span, 100 * width + chain)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from sdrank.arrays import Floats, Mask
-from sdrank.problem import Problem, TermSums
+from sdrank.problem import Grid, Problem, TermSums
 from sdrank.solvers.coupling import Coupling
 
 DENSE_UP_TO = 200
@@ -31,8 +31,8 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
     scores = problem.guess.clip(low, high)
     if problem.quadratic:
         model = _LocalModel(problem, scores, problem.spread)
-        free, held = model.steps(low - scores, high - scores, accuracy=1e-7)
-        return Start(model.rounded(scores, held, grid.step), unbounded=scores + free)
+        free, held = model.steps(low - scores, high - scores, accuracy=1e-6)
+        return Start(model.rounded(scores, scores + held, grid), unbounded=scores + free)
 
     # Slopes are measured over a width that shrinks with the steps, which rounds off the kinks.
     width, shortest = problem.spread / 8, problem.least_stride
@@ -107,17 +107,24 @@ class _LocalModel:
     def times(self, step: Floats) -> Floats:
         return self.diagonal * step - self.coupling.times(step)
 
-    def rounded(self, scores: Floats, step: Floats, by: float) -> Floats:
-        """Round the new scores up from the best common threshold, which is seldom a half."""
+    def rounded(self, scores: Floats, optimum: Floats, grid: Grid) -> Floats:
+        """A better grid point than the one nearest the optimum, which leaves less to the cuts."""
+        by = grid.step
         if self.dense is None:
-            return scores + step
-        below = np.floor((scores + step) / by + 1e-6) * by
-        order = np.argsort(below - scores - step)
+            rounded = grid.scores(grid.nearest(optimum))
+            for _ in range(4):
+                slope = self.gradient + self.times(rounded - scores)
+                alone = rounded - slope / (self.diagonal - self.coupling.own)
+                rounded = grid.scores(grid.nearest(alone))
+            return rounded
+        # Among few items the best common threshold for rounding up is seldom a half.
+        rounded = np.floor(optimum / by + 1e-6) * by
+        order = np.argsort(rounded - optimum)
         among = self.dense[order][:, order]
-        added = (self.gradient + self.dense @ (below - scores))[order]
+        added = (self.gradient + self.dense @ (rounded - scores))[order]
         added += by * (np.tril(among).sum(axis=1) - among.diagonal() / 2)
-        below[order[: np.append(0, added).cumsum().argmin()]] += by
-        return below
+        rounded[order[: np.append(0, added).cumsum().argmin()]] += by
+        return rounded
 
     def _solve(self, free: Mask, wanted: Floats, tolerance: float) -> Floats:
         """The step of the free items that changes their gradient as wanted."""
@@ -142,7 +149,7 @@ class _LocalModel:
                 break
             held = (held & ~released) | outside
             step = step.clip(least, most)
-            step = step + self._solve(~held, -self.gradient - self.times(step), max(accuracy, 1e-5))
+            step = step + self._solve(~held, -self.gradient - self.times(step), max(accuracy, 1e-4))
             force = self.gradient + self.times(step)
             released = held & np.where(step == most, force > 0, force < 0)
         return unbounded, step.clip(least, most)

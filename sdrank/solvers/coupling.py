@@ -1,5 +1,6 @@
 """The weights between items, which are both a Hessian's off-diagonal and a cut's edges."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ class Coupling:
         self.count, self.cliques, self.scale = count, cliques, scale
         self.edges = Edges(links.first[bent], links.second[bent], weight[bent])
         self.own = scale * cliques.own if cliques else np.zeros(count)
+        self.kept = np.arange(count)
+        self.rows: Matrix = None
         self.listed: Matrix = None
         if len(bent):
             first, second, weight = self.edges
@@ -36,8 +39,23 @@ class Coupling:
             self.listed = coo_array((np.tile(weight, 2), ends), shape=(count, count))
 
     def times(self, values: Floats) -> Floats:
+        if self.cliques and self.listed is self.rows is None:
+            return self.scale * self.cliques.couple(values)
         product = np.zeros(self.count) if self.listed is None else self.listed @ values
-        return product + self.scale * self.cliques.couple(values) if self.cliques else product
+        if self.rows is not None:
+            product[self.kept] += self.scale * (self.rows @ (values[self.kept] @ self.rows))
+        elif self.cliques:
+            product += self.scale * self.cliques.couple(values)
+        return product
+
+    def narrowed(self, chosen: Mask, count: int) -> "Coupling":
+        """A coupling that holds only among the chosen items, once that is much the smaller."""
+        if not self.cliques or not 10_000 < count < 0.7 * len(self.kept):
+            return self
+        narrow = copy(self)
+        narrow.kept = np.flatnonzero(chosen)
+        narrow.rows = self.cliques.by_item[narrow.kept]
+        return narrow
 
     def dense(self) -> Floats:
         matrix = (

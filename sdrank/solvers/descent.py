@@ -35,7 +35,8 @@ def push(
             # From an optimal point, an item that cannot join the largest tie can never move.
             limit = np.where(moved, limit, point)
         point, moves, gained = point + stride * moved, moves + 1, gained or not tied
-        if moves == 1 and not move.may_repeat(moved):
+        # Where few items could be ruled out, a small cut may spare another large one.
+        if moves == 1 and move.size[0] > 0.9 * len(point) and not move.may_repeat(moved):
             break
         if tied and moves == 2:
             point, moved = push(search, point, limit, 3 * stride, tilt)[0], None

@@ -50,8 +50,10 @@ class Move:
         """
         needed = (self.solo + self.coupling.own) / 2
         candidates, left = free, np.count_nonzero(free)
+        coupling = self.coupling
         while left:
-            support = self.coupling.times(candidates.astype(np.float64))
+            coupling = coupling.narrowed(candidates, left)
+            support = coupling.times(candidates.astype(np.float64))
             kept = candidates & (support > needed)
             if touching is not None and not (kept & touching).any():
                 break
