@@ -48,7 +48,9 @@ def quadratic(seed: int) -> None:
             table = competition(
                 items, reviews, load, seed, severity=offsets, spread=2 + offsets / 2
             )
-            rows.append({"offsets": offsets} | against_cvxpy(table, "quadratic"))
+            rows.append(
+                {"offsets": offsets} | against_cvxpy(table[["item", "judge", "score"]], "quadratic")
+            )
     show("auto against cvxpy's compact relaxation", rows)
 
 

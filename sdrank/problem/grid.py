@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 
@@ -41,9 +42,13 @@ class Grid:
             )
         return grid
 
+    @cached_property
+    def _step_as_fraction(self) -> tuple[int, int]:
+        return Decimal(repr(self.step)).as_integer_ratio()
+
     def scores(self, points: Ints | Floats) -> Floats:
         """Grid points as scores: 7.01, where the plain product gives 7.010000000000001."""
-        numerator, denominator = Decimal(repr(self.step)).as_integer_ratio()
+        numerator, denominator = self._step_as_fraction
         if denominator > 10**12:
             return points * self.step + 0.0
         return points * float(numerator) / denominator + 0.0

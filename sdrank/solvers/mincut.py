@@ -8,6 +8,9 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from sdrank.arrays import Floats, Ints, Mask, sum_by
 
+DENSE_FROM = 20
+"""The edges a node from which a guess at the flow pays."""
+
 LARGEST_CAPACITY = 2**29
 """SciPy truncates to 32 bits without a word, and a residual adds up both directions."""
 
@@ -22,6 +25,8 @@ def cheapest_set(cost: Floats, first: Ints, second: Ints, weight: Floats) -> Mas
     chosen = np.zeros(len(cost), dtype=bool)
     nodes = np.arange(len(cost))
     forward = backward = weight
+    if len(weight) > DENSE_FROM * len(cost):
+        cost, forward, backward = _head_start(cost, first, second, weight)
     unsent = np.inf
     while len(nodes):
         supply, demand = -cost[cost < 0].sum(), cost[cost > 0].sum()
@@ -45,6 +50,22 @@ def cheapest_set(cost: Floats, first: Ints, second: Ints, weight: Floats) -> Mas
         if len(nodes):
             cost, first, second, forward, backward = network.among(undecided, inside)
     return chosen
+
+
+def _head_start(
+    cost: Floats, first: Ints, second: Ints, weight: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The costs and the room each way after a guess at the flow, if that leaves less to send.
+
+    In a dense graph nearly every edge ends up full, toward the node that gains less by moving.
+    """
+    count = len(cost)
+    reluctance = cost / (sum_by(first, weight, count) + sum_by(second, weight, count) + 1e-300)
+    flow = weight * np.sign(reluctance[second] - reluctance[first])
+    left = cost + sum_by(first, flow, count) - sum_by(second, flow, count)
+    if np.abs(left).sum() < np.abs(cost).sum():
+        return left, weight - flow, weight + flow
+    return cost, weight, weight
 
 
 class _Network:

@@ -1,6 +1,7 @@
 import itertools
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -22,3 +23,18 @@ def test_matches_enumeration_far_beyond_32_bits(seed):
 
     least = min(map(value, itertools.product([False, True], repeat=count)))
     assert value(cheapest_set(cost, first, second, weight)) == least
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dense_graphs_match_networkx(seed):
+    rng = np.random.default_rng(seed)
+    first, second = np.triu_indices(50, 1)
+    weight, cost = rng.integers(1, 9, len(first)), np.linspace(-260, 260, 50).astype(int)
+    cost += rng.integers(-30, 30, 50)
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(np.column_stack([first, second, weight]).tolist())
+    for node, amount in enumerate(cost.tolist()):
+        graph.add_edge(node, "source" if amount < 0 else "sink", weight=abs(amount))
+    least = nx.minimum_cut_value(graph, "source", "sink", "weight") + cost[cost < 0].sum()
+    chosen = cheapest_set(cost.astype(float), first, second, weight.astype(float))
+    assert cost[chosen].sum() + weight[chosen[first] != chosen[second]].sum() == least
