@@ -19,6 +19,7 @@ from sdrank.ratings import Ratings
 from sdrank.reading import Source, check_scores, read_ratings
 from sdrank.result import ROWS_IN_REPR
 from sdrank.settings import Settings
+from sdrank.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +41,7 @@ class BudgetRun:
         return "\n".join([head, terminal_table(self.table.head(ROWS_IN_REPR)), *rest])
 
 
+@one_thread()
 def rank_with_budget(
     ratings: Source,
     ask: Ask,

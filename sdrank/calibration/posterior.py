@@ -18,6 +18,7 @@ from sdrank.calibration.reml import TYPICAL, maximise_likelihood
 from sdrank.calibration.screening import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 from sdrank.ratings import Ratings
+from sdrank.threads import one_thread
 
 _HEAT_ODDS = 0.5
 """The prior odds that heats differ by more than chance."""
@@ -61,6 +62,7 @@ class Posterior:
         return float(self.unit**2 * self.chances @ np.array(values))
 
 
+@one_thread()
 def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Posterior:
     """Fit ratings that hold at least one score."""
     centre = float(ratings.score.mean())

@@ -12,6 +12,7 @@ from sdrank.arrays import Floats
 from sdrank.calibration.design import LOG_RATIO_LIMIT, Role
 from sdrank.calibration.estimate import Estimate
 from sdrank.calibration.posterior import Posterior
+from sdrank.threads import one_thread
 
 _SETTINGS = 32
 _WORK = 2e7
@@ -35,6 +36,7 @@ class Scenario:
     trust: Floats
 
 
+@one_thread()
 def draw_scenarios(posterior: Posterior, rng: np.random.Generator) -> list[Scenario]:
     """Scenarios whose chances add up to 1. They allow for doubt about the variances."""
     scenarios = []

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from threadpoolctl import threadpool_limits
 
 from sdrank.errors import InputError
+from sdrank.threads import one_thread
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -60,7 +60,7 @@ def _locally(
     function: Callable[[Job], Outcome], jobs: list[Job], workers: int | None
 ) -> Generator[tuple[int, Outcome]]:
     done, start = 0, perf_counter()
-    with threadpool_limits(1):
+    with one_thread():
         while done < len(jobs) and not _needs_workers(workers, done, len(jobs), start):
             yield done, function(jobs[done])
             done += 1
@@ -110,5 +110,5 @@ def _numbered(function: Callable[[Job], Outcome], index: int, job: Job) -> tuple
 
 
 def _on_one_thread(function: Callable[[Job], Outcome], index: int, job: Job) -> tuple[int, Outcome]:
-    with threadpool_limits(1):
+    with one_thread():
         return _numbered(function, index, job)

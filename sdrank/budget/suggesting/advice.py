@@ -19,10 +19,12 @@ from sdrank.model.model import as_names
 from sdrank.ratings import Comparisons, Ratings
 from sdrank.reading import Source, check_scores, read_ratings
 from sdrank.settings import Settings
+from sdrank.threads import one_thread
 
 Conflicts = Iterable[tuple[str, str]] | pd.DataFrame | str | PathLike[str]
 
 
+@one_thread()
 def suggest(
     ratings: Source,
     budget: int,
