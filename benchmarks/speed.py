@@ -24,13 +24,14 @@ from sdrank.studies.isolation import isolated
 
 SIZES = {"paper": (60, 300, 5), "10x": (600, 3_000, 5), "large": (100_000, 1_000_000, 10)}
 """Items, reviews and a judge's load."""
+MEDIUM = 10_000, 100_000, 10
 TIME_LIMIT = 180
 
 # A small launcher, because a child's peak memory starts from its parent's.
 LAUNCHER = """
 import resource, subprocess, sys, time
 best = spent = runs = 0
-while spent < 3 and runs < 7:
+while spent < 1.5 and runs < 7:
     began = time.perf_counter()
     status = subprocess.run(sys.argv[1:], stdout=-3, stderr=-3).returncode
     took = time.perf_counter() - began
@@ -96,7 +97,7 @@ class Case:
 
     def _warm(self) -> float:
         first = fastest(self.call, most=1)
-        return first if first > 8 else fastest(self.call, budget=0.5)
+        return first if first > 3 else fastest(self.call, budget=0.5)
 
 
 def command(*arguments: object) -> list[object]:
@@ -122,7 +123,7 @@ def headline(bench: Bench) -> Iterator[Case]:
     yield Case("import pandas, scipy.sparse", small, None, ["-c", "import pandas, scipy.sparse"])
     yield Case("--help", small, None, command("--help"))
     yield solving(small)
-    for size in ((10_000, 100_000, 10), SIZES["large"]):
+    for size in (MEDIUM, SIZES["large"]):
         path = bench.file(*size)
         yield Case("pandas group means", path, None, ["-c", GROUP_MEANS, path])
         yield solving(path, "quadratic")
@@ -130,7 +131,7 @@ def headline(bench: Bench) -> Iterator[Case]:
 
 
 def reading(bench: Bench) -> Iterator[Case]:
-    for size in (*SIZES.values(), (10_000, 100_000, 10)):
+    for size in (*SIZES.values(), MEDIUM):
         path = bench.file(*size)
         table = pd.read_csv(path)
         table.to_parquet(path.with_suffix(".parquet"))
@@ -146,9 +147,11 @@ def reading(bench: Bench) -> Iterator[Case]:
 def presets(bench: Bench) -> Iterator[Case]:
     for name, size in SIZES.items():
         for preset in sdrank.PRESETS:
-            yield solving(bench.file(*size), preset)
+            # These two take minutes on a million reviews.
+            slow = name == "large" and preset in ("absolute", "exponential")
+            yield solving(bench.file(*(MEDIUM if slow else size)), preset)
             for solver in ("highs", "flow", "relaxed"):
-                path = bench.file(*((2_000, 10_000, 5) if name == "large" else size))
+                path = bench.file(*((1_000, 5_000, 5) if name == "large" else size))
                 yield solving(path, preset, solver=solver)
     for solver in ("highs-full", "flow-full"):
         yield solving(bench.file(*SIZES["paper"], assignment="cyclic"), "quadratic", solver=solver)
@@ -228,7 +231,10 @@ def main(data: Path | None, seed: int, only: tuple[str, ...]) -> None:
     with TemporaryDirectory() as folder:
         bench = Bench(Path(folder), seed, data)
         for name in only or PARTS:
-            show(name, [case.measure() for case in PARTS[name](bench)])
+            cases = PARTS[name](bench)
+            with click.progressbar(cases, label=name, show_pos=True, file=sys.stderr) as bar:
+                rows = [case.measure() for case in bar]
+            show(name, rows)
 
 
 if __name__ == "__main__":

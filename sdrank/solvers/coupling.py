@@ -76,6 +76,7 @@ class Coupling:
         implied = Edges(first, second, self.scale * weight)
         if not len(inner):
             return implied
-        first, second, weight = map(np.concatenate, zip(listed, implied, strict=True))
-        pairs, pair = np.unique(first * self.count + second, return_inverse=True)
+        keys = [edges.first * self.count + edges.second for edges in (listed, implied)]
+        pairs, pair = np.unique(np.concatenate(keys), return_inverse=True)
+        weight = np.concatenate([listed.weight, implied.weight])
         return Edges(pairs // self.count, pairs % self.count, sum_by(pair, weight))

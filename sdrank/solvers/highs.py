@@ -1,7 +1,7 @@
 """Pyomo models solved by HiGHS, or by another solver that Pyomo can call."""
 
-import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ import highspy
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.common.errors import PyomoException
+from pyomo.common.gc_manager import PauseGC
+from pyomo.common.log import LoggingIntercept
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
 from sdrank.arrays import Ints
@@ -39,7 +41,7 @@ def run_highs(model: Any, search: Search) -> Outcome:
     interface, and lets a model that HiGHS rejects be told from one that it solved.
     """
     with search.effort.timing("hand_over"):
-        with search.interruptible():
+        with _in_pyomo(search):
             form = _compiled(model)
         highs = _loaded(form)
     search.effort.count_round(len(form.columns), len(form.rows))
@@ -58,6 +60,13 @@ def run_highs(model: Any, search: Search) -> Outcome:
     for variable, value in zip(form.columns, highs.getSolution().col_value, strict=True):
         variable.set_value(value, skip_validation=True)
     return Outcome(info.mip_dual_bound, timed_out)
+
+
+@contextmanager
+def _in_pyomo(search: Search) -> Iterator[None]:
+    """Hold Pyomo to the deadline, and keep its log of the interruption off standard output."""
+    with PauseGC(), LoggingIntercept(module="pyomo"), search.interruptible():
+        yield
 
 
 def _compiled(model: Any) -> Any:
@@ -111,15 +120,10 @@ def _run_until_interrupted(highs: Any) -> None:
 
 def pyomo_backend(name: str) -> Backend:
     """Another installed solver, by its name in Pyomo."""
-    logger = logging.getLogger("pyomo")
-    level = logger.level
     # Pyomo logs a traceback for each name that it does not know.
-    logger.setLevel(logging.ERROR)
-    try:
+    with LoggingIntercept(module="pyomo"):
         solver = pyo.SolverFactory(name)
         available = solver.available(exception_flag=False)
-    finally:
-        logger.setLevel(level)
     if not available:
         raise InputError(f"Pyomo finds no solver named {name!r}. Install it, or use highs.")
 
@@ -140,7 +144,7 @@ def solve_window(
 ) -> Ints:
     # HiGHS's tolerances are absolute, so the costs are scaled to use their whole range.
     unit = max(window.gain / 1e6, window.steepest / 1e9)
-    with search.effort.timing("build"), search.interruptible():
+    with search.effort.timing("build"), _in_pyomo(search):
         model = linear_model(window, linearisation=linearisation, integer=integer, unit=unit)
     backend(model, search)
     moves = np.array([move.value for move in model.move.values()], dtype=float)

@@ -52,7 +52,7 @@ class Move:
         candidates, left = free, np.count_nonzero(free)
         coupling = self.coupling
         while left:
-            coupling = coupling.narrowed(candidates, left)
+            coupling = coupling.narrowed(candidates, int(left))
             support = coupling.times(candidates.astype(np.float64))
             kept = candidates & (support > needed)
             if touching is not None and not (kept & touching).any():

@@ -1,7 +1,8 @@
 """One solve in progress: its best point, its deadline and what it has spent."""
 
+import ctypes
 import math
-import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -79,12 +80,16 @@ class Search:
             yield
             return
 
-        def on_call(*_: object) -> None:
-            self.seconds_left()
-
-        before = sys.gettrace()
-        sys.settrace(on_call)
+        # A trace function could watch the clock too, but makes networkx four times as slow.
+        thread = ctypes.c_ulong(threading.get_ident())
+        alarm = threading.Timer(
+            min(self.seconds_left(), threading.TIMEOUT_MAX),
+            ctypes.pythonapi.PyThreadState_SetAsyncExc,
+            (thread, ctypes.py_object(OutOfTime)),
+        )
+        alarm.start()
         try:
             yield
         finally:
-            sys.settrace(before)
+            alarm.cancel()
+            alarm.join()

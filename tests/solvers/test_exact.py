@@ -196,3 +196,11 @@ def test_quadratic_is_the_mean_only_on_fully_crossed_panels():
 
     assert furthest_from_mean("scenario1_f5.csv") <= 1e-4
     assert furthest_from_mean("scenario1_f37.csv") > 0.01
+
+
+@pytest.mark.parametrize("solver", ["highs-full", "flow-full"])
+def test_a_time_limit_interrupts_a_library(solver):
+    path = REFERENCE / "scenario1_f5.csv"
+    result = sdrank.solve(path, "quadratic", scale=(1, 10), solver=solver, time_limit=0.5)
+    assert not result.optimal
+    assert result.objective == pytest.approx(4900.7225, rel=1e-4)
