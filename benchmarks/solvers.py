@@ -88,7 +88,7 @@ def scip(seed: int) -> None:
             seconds = fastest(
                 lambda r=reviews, s=step, f=found: f.extend(scip_miqp(r, s, 20)), most=1
             )
-            above, below = np.array(found) / optimum - 1
+            above, below = np.where(np.abs(found) < 1e19, found, np.nan) / optimum - 1
             rows.append(
                 {"f": load, "step": step, "auto ms": round(1000 * fastest(run), 1)}
                 | {"SCIP s": seconds, "its best": f"{above:.1e}", "its bound": f"{below:.1e}"}

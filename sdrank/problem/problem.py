@@ -144,6 +144,12 @@ class Problem:
         return never_loses(1), never_loses(-1)
 
     @cached_property
+    def fades(self) -> bool:
+        """Whether a penalty flattens out, so that gains come in every size down to nothing."""
+        penalties = (group.penalty for group in self.singles.terms)
+        return any(_final_slope(penalty, way) == 0 for penalty in penalties for way in (1, -1))
+
+    @cached_property
     def drift(self) -> Ints:
         """+1 for an item whose component only the upper bound holds, −1 the lower, else 0."""
         return self.loose[0].astype(np.int64) - self.loose[1]

@@ -31,7 +31,7 @@ def push(
         search.effort.count_round(*move.size)
         if not moved.any():
             break
-        if tied := move.is_tie(moved):
+        if tied := not search.problem.fades and move.is_tie(moved):
             # From an optimal point, an item that cannot join the largest tie can never move.
             limit = np.where(moved, limit, point)
         point, moves, gained = point + stride * moved, moves + 1, gained or not tied
@@ -75,4 +75,4 @@ def settle(search: Search) -> Ints:
     if gained:
         search.point = least
         greatest = push(search, least, greatest, stride, 1)[0]
-    return problem.drifted((problem.drifted(least) + problem.drifted(greatest)) // 2)
+    return problem.drifted((least + greatest) // 2)

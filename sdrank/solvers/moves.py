@@ -27,7 +27,9 @@ class Move:
             problem.cliques,
         )
         self.size = 0, 0
-        self.bonus = (tilt * stride) * problem.tolerance
+        # A drifting component leans one way only, or it would slide down its whole flat tail.
+        lean = np.where(problem.drift, problem.drift, tilt)
+        self.bonus = stride * lean * problem.tolerance
         self.own_rise = problem.singles.rises(scores, by)[0]
         self.solo = self.own_rise - self.bonus
         weight = np.empty(0)

@@ -15,7 +15,7 @@ from sdrank.solvers.window import Window, make_window
 Engine = Callable[[Window, Search], Ints]
 """Finds the best moves in a window."""
 
-NARROW_FROM = 400
+NARROW_FROM = 1_000
 """The number of links from which it pays to rule items out before building a window."""
 
 TEXTBOOK_HEADROOM = 1e5

@@ -204,3 +204,13 @@ def test_a_time_limit_interrupts_a_library(solver):
     result = sdrank.solve(path, "quadratic", scale=(1, 10), solver=solver, time_limit=0.5)
     assert not result.optimal
     assert result.objective == pytest.approx(4900.7225, rel=1e-4)
+
+
+@pytest.mark.parametrize("rate", [1, -1])
+def test_solvers_agree_where_an_exponential_fades_among_kinks(rate):
+    model = Model(Absolute(), Exponential(0.001, rate))
+    results = [
+        sdrank.solve(REFERENCE / "percent_scale.csv", model, scale=(0, 100), solver=solver)
+        for solver in ("cut", "highs", "flow")
+    ]
+    assert all(scores_of(result).equals(scores_of(results[0])) for result in results)
