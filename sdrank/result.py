@@ -22,15 +22,12 @@ from sdrank.analysis.uncertainty import intervals
 from sdrank.calibration import Favouritism
 from sdrank.errors import InputError, counted
 from sdrank.model import Model, ModelSource
-from sdrank.model.model import as_names
-from sdrank.output import terminal_table
+from sdrank.output import preview, terminal_table
 from sdrank.ranking import Ranking, rank_items
 from sdrank.ratings import Ratings
 from sdrank.reading import Source, check_scores, read_ratings
 from sdrank.settings import Settings
 from sdrank.solvers import UserSolver
-
-ROWS_IN_REPR = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,17 +181,13 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        table = terminal_table(self.table.head(ROWS_IN_REPR))
-        return "\n".join([self.summary, table, *self._footnotes()])
+        rows, rest = preview(self.table)
+        return "\n".join([self.summary, terminal_table(rows), *rest, *self.warnings])
 
     def _repr_html_(self) -> str:
-        table = self.table.head(ROWS_IN_REPR).to_html(index=False, na_rep="")
-        head, *notes = (f"<p>{escape(line)}</p>" for line in [self.summary, *self._footnotes()])
-        return "".join([head, table, *notes])
-
-    def _footnotes(self) -> list[str]:
-        hidden = len(self.table) - ROWS_IN_REPR
-        return [f"... and {hidden:,} more in .table"] * (hidden > 0) + self.warnings
+        rows, rest = preview(self.table)
+        head, *notes = (f"<p>{escape(line)}</p>" for line in [self.summary, *rest, *self.warnings])
+        return "".join([head, rows.to_html(index=False, na_rep=""), *notes])
 
 
 def solve(
@@ -234,7 +227,7 @@ def solve(
         step=step,
         solver=solver,
         top=top,
-        protect=as_names("protect", protect or ()),
+        protect=protect,
         lower_is_better=lower_is_better,
         panels=panels,
         seed=seed,

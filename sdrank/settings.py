@@ -1,5 +1,6 @@
 """Everything besides the ratings that decides a ranking."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sdrank.calibration import PANELS
@@ -18,7 +19,7 @@ class Settings:
     step: float | None = None
     solver: str | UserSolver = "auto"
     top: int | None = None
-    protect: tuple[str, ...] = ()
+    protect: Sequence[str] = ()
     lower_is_better: bool = False
     panels: str = "auto"
     seed: int = 0

@@ -13,11 +13,9 @@ from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
 from sdrank.errors import InputError, counted, require_whole
 from sdrank.model import ModelSource
-from sdrank.model.model import as_names
-from sdrank.output import terminal_table
+from sdrank.output import preview, terminal_table
 from sdrank.ratings import Ratings
 from sdrank.reading import Source, check_scores, read_ratings
-from sdrank.result import ROWS_IN_REPR
 from sdrank.settings import Settings
 from sdrank.threads import one_thread
 
@@ -36,9 +34,8 @@ class BudgetRun:
     def __repr__(self) -> str:
         asked = counted(len(self.queries), "request")
         head = f"Ranked {counted(len(self.table), 'item')} after {asked}."
-        hidden = len(self.table) - ROWS_IN_REPR
-        rest = [f"... and {hidden:,} more in .table"] * (hidden > 0)
-        return "\n".join([head, terminal_table(self.table.head(ROWS_IN_REPR)), *rest])
+        rows, rest = preview(self.table)
+        return "\n".join([head, terminal_table(rows), *rest])
 
 
 @one_thread()
@@ -79,7 +76,7 @@ def rank_with_budget(
     settings = Settings(
         scale=scale,
         step=step,
-        protect=as_names("protect", protect or ()),
+        protect=protect,
         lower_is_better=lower_is_better,
         panels=panels,
         seed=seed,

@@ -1,5 +1,6 @@
 """Which penalty and weight a model's rules give to each term."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +45,7 @@ class Matcher:
 
     ratings: Ratings
     model: Model
-    protect: tuple[str, ...]
+    protect: Sequence[str]
 
     def __post_init__(self) -> None:
         if self.model.protects and not self.protect:

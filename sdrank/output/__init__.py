@@ -2,7 +2,7 @@
 
 from sdrank.output.files import check_target, replacing
 from sdrank.output.formats import csv_text, format_of, json_text, table_text, write_table
-from sdrank.output.terminal import plain, terminal_table
+from sdrank.output.terminal import plain, preview, terminal_table
 
 __all__ = [
     "check_target",
@@ -10,6 +10,7 @@ __all__ = [
     "format_of",
     "json_text",
     "plain",
+    "preview",
     "replacing",
     "table_text",
     "terminal_table",

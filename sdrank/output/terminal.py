@@ -13,6 +13,7 @@ from sdrank.output.cells import distinct, spread
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MISSING = "-"
 _WIDEST = 100
+_ROWS_IN_REPR = 20
 
 
 def plain(text: object) -> str:
@@ -24,6 +25,12 @@ def terminal_table(frame: pd.DataFrame) -> str:
     """The table in aligned columns, with numbers to the right and no index."""
     columns = [_column(plain(name), column) for name, column in frame.items()]
     return "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
+
+
+def preview(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows of a result's table that its repr shows, and a line on any that it leaves out."""
+    hidden = len(table) - _ROWS_IN_REPR
+    return table.head(_ROWS_IN_REPR), [f"... and {hidden:,} more in .table"] * (hidden > 0)
 
 
 def _column(name: str, column: "pd.Series[Any]") -> list[str]:

@@ -39,14 +39,13 @@ class Coupling:
             self.listed = coo_array((np.tile(weight, 2), ends), shape=(count, count))
 
     def times(self, values: Floats) -> Floats:
-        if self.cliques and self.listed is self.rows is None:
-            return self.scale * self.cliques.couple(values)
-        product = np.zeros(self.count) if self.listed is None else self.listed @ values
+        if self.cliques and self.rows is None:
+            product = self.scale * self.cliques.couple(values)
+        else:
+            product = np.zeros(self.count)
         if self.rows is not None:
-            product[self.kept] += self.scale * (self.rows @ (values[self.kept] @ self.rows))
-        elif self.cliques:
-            product += self.scale * self.cliques.couple(values)
-        return product
+            product[self.kept] = self.scale * (self.rows @ (values[self.kept] @ self.rows))
+        return product if self.listed is None else product + self.listed @ values
 
     def narrowed(self, chosen: Mask, count: int) -> "Coupling":
         """A coupling that holds only among the chosen items, once that is much the smaller."""

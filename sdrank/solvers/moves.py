@@ -20,12 +20,7 @@ class Move:
         """A tilt of +1 or −1 settles ties toward higher or lower scores."""
         scores, count, links = problem.grid.scores(point), problem.count, problem.links
         by = stride * problem.grid.step
-        self.singles, self.scores, self.by, self.cliques = (
-            problem.singles,
-            scores,
-            by,
-            problem.cliques,
-        )
+        self.problem, self.scores, self.by = problem, scores, by
         self.size = 0, 0
         # A drifting component leans one way only, or it would slide down its whole flat tail.
         lean = np.where(problem.drift, problem.drift, tilt)
@@ -40,9 +35,9 @@ class Move:
             pull = (first_moves - second_moves) / 2
             weight = np.maximum(first_moves - pull, 0)
             self.solo += links.at_ends(count, weight + pull, weight - pull)
-        if self.cliques:
-            self.solo += by * (self.cliques.gradient(scores) + by * self.cliques.degree)
-        self.coupling = Coupling(count, links, weight, self.cliques, by * by)
+        if cliques := problem.cliques:
+            self.solo += by * (cliques.gradient(scores) + by * cliques.degree)
+        self.coupling = Coupling(count, links, weight, cliques, by * by)
 
     def candidates(self, free: Mask, touching: Mask | None = None) -> tuple[Mask, Floats]:
         """The items that the best set may hold, and each one's cost if they all move.
@@ -77,14 +72,14 @@ class Move:
         By convexity it can only if a part of the best set gains from where it was, even when
         its deviation terms cost what they will on a second stride.
         """
-        dearer = self.singles.rises(self.scores + self.by, self.by)[0] - self.own_rise
+        dearer = self.problem.singles.rises(self.scores + self.by, self.by)[0] - self.own_rise
         self.solo += dearer
         return bool((dearer <= np.abs(self.bonus))[moved].any() or self.best(moved).any())
 
     def best(self, free: Mask, touching: Mask | None = None) -> Mask:
         """The cheapest set. `touching` holds an item of it, if it is known to need one."""
         chosen = np.zeros_like(free)
-        only_cliques = self.cliques if self.coupling.listed is None else None
+        only_cliques = self.problem.cliques if self.coupling.listed is None else None
         if only_cliques and (easy := free & (only_cliques.crossed >= 0)).any():
             pair = self.coupling.own[easy]
             chosen[easy] = _best_prefixes(only_cliques.crossed[easy], self.solo[easy] - pair, pair)
