@@ -14,12 +14,12 @@ import rivals
 from harness import show
 from numpy.random import Generator
 
-from sdrank.arrays import Floats
-from sdrank.generating import masks
-from sdrank.ranking import rank_items
-from sdrank.ratings import Ratings
-from sdrank.reading import read_ratings
-from sdrank.settings import Settings
+from sdrank.data.arrays import Floats
+from sdrank.data.ratings import Ratings
+from sdrank.io.reading import read_ratings
+from sdrank.ranking.ranking import rank_items
+from sdrank.ranking.settings import Settings
+from sdrank.simulation import masks
 
 TABLES = (
     "mit_interview",

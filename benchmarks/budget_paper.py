@@ -13,14 +13,14 @@ import numpy as np
 from harness import show
 
 import sdrank
-from sdrank.generating.masks import block_panels, ordered_panels
+from sdrank.experiments.comparison.dealing import split
+from sdrank.experiments.comparison.methods import find_players
+from sdrank.experiments.comparison.playing import play
+from sdrank.experiments.paired import mean_interval
+from sdrank.experiments.phule.experiment import MIT_ITEMS, MIT_JUDGES, PANELS, TOP
 from sdrank.metrics import ndcg
-from sdrank.settings import Settings
-from sdrank.studies.comparison.dealing import split
-from sdrank.studies.comparison.methods import find_players
-from sdrank.studies.comparison.playing import play
-from sdrank.studies.paired import mean_interval
-from sdrank.studies.phule.experiment import MIT_ITEMS, MIT_JUDGES, PANELS, TOP
+from sdrank.ranking.settings import Settings
+from sdrank.simulation.masks import block_panels, ordered_panels
 
 METHODS = ("mean", "random+nuclear", "oplp", "bflp")
 # For each method: the paper's plots, read by eye, and ten runs of a separate, plain prototype.

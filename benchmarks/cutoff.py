@@ -19,17 +19,17 @@ import pandas as pd
 from harness import competition, fastest, show, show_machine
 
 import sdrank
-from sdrank.arrays import Floats, Mask
 from sdrank.budget.protocols import Query, with_answers
-from sdrank.generating import lowrank, masks
+from sdrank.data.arrays import Floats, Mask
+from sdrank.experiments.comparison.dealing import Deal, split
+from sdrank.experiments.comparison.methods import find_players
+from sdrank.experiments.comparison.playing import play
+from sdrank.experiments.paired import mean_interval
+from sdrank.experiments.parallel import run_jobs
+from sdrank.experiments.phule.experiment import MIT_ITEMS, MIT_JUDGES
 from sdrank.metrics import ndcg, quality
-from sdrank.settings import Settings
-from sdrank.studies.comparison.dealing import Deal, split
-from sdrank.studies.comparison.methods import find_players
-from sdrank.studies.comparison.playing import play
-from sdrank.studies.paired import mean_interval
-from sdrank.studies.parallel import run_jobs
-from sdrank.studies.phule.experiment import MIT_ITEMS, MIT_JUDGES
+from sdrank.ranking.settings import Settings
+from sdrank.simulation import lowrank, masks
 
 
 class Table(NamedTuple):

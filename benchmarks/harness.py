@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from sdrank.generating.simulation import simulate
-from sdrank.output import terminal_table
+from sdrank.io.output import terminal_table
+from sdrank.simulation.draw import simulate
 
 
 def competition(items: int, reviews: int, load: int, seed: int, **changes: Any) -> pd.DataFrame:

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from sdrank.arrays import Floats
-from sdrank.calibration import calibrate
-from sdrank.calibration.design import Role
+from sdrank.data.arrays import Floats
+from sdrank.data.ratings import Ratings
+from sdrank.inference import calibrate
+from sdrank.inference.design import Role
 from sdrank.model import Calibration
-from sdrank.ratings import Ratings
 
 PLAIN_REML = Calibration(discount=False, priors=False)
 

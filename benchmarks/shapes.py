@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Ints
+from sdrank.data.arrays import Ints
 
 
 def awkward_shapes(rng: np.random.Generator) -> dict[str, pd.DataFrame]:

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from harness import show
 
-from sdrank.analysis.uncertainty import intervals
-from sdrank.calibration import calibrate
-from sdrank.generating.simulation import simulate
+from sdrank.inference import calibrate
+from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration
-from sdrank.ranking import competition_ranks, rank_items
-from sdrank.reading import read_ratings
-from sdrank.settings import Settings
+from sdrank.ranking.diagnostics.uncertainty import intervals
+from sdrank.ranking.ranking import competition_ranks, rank_items
+from sdrank.ranking.settings import Settings
+from sdrank.simulation.draw import simulate
 
 OWN_GROUP = Calibration(favouritism="own-group")
 MODELS = ["calibrated", "quadratic", "absolute"]

@@ -20,7 +20,7 @@ from harness import competition, fastest, show, show_machine
 from shapes import awkward_shapes
 
 import sdrank
-from sdrank.studies.isolation import isolated
+from sdrank.experiments.isolation import isolated
 
 SIZES = {"paper": (60, 300, 5), "10x": (600, 3_000, 5), "large": (100_000, 1_000_000, 10)}
 """Items, reviews and a judge's load."""

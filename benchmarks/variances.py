@@ -13,10 +13,10 @@ from harness import fastest, show, show_machine
 from rivals import PLAIN_REML
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMResults, VCSpec
 
-from sdrank.calibration import calibrate
-from sdrank.generating.simulation import simulate
-from sdrank.ratings import Ratings
-from sdrank.reading import read_ratings
+from sdrank.data.ratings import Ratings
+from sdrank.inference import calibrate
+from sdrank.io.reading import read_ratings
+from sdrank.simulation.draw import simulate
 
 
 def ours(ratings: Ratings) -> list[float]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sdrank.arrays import Floats, Ints, sum_by
-from sdrank.errors import InputError
+from sdrank.data.arrays import Floats, Ints, sum_by
+from sdrank.data.errors import InputError
 
 # Sums of the same numbers in another order differ in the last bits; that is still a tie.
 TIE_TOLERANCE = 1e-12

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau, rankdata
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 from sdrank.metrics import kendall_tau, mean_ranks, ndcg, quality
 
 tied_scores = st.lists(st.integers(0, 3), min_size=5, max_size=5).map(np.array)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints, Mask
 from sdrank.budget.coherence import RANK, coherence
 from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Desk
-from sdrank.errors import InputError
+from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.errors import InputError
 
 
 @dataclass(frozen=True)

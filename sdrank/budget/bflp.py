@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints
 from sdrank.budget.baselines import LowRankStrategy, draw
 from sdrank.budget.coherence import coherence
 from sdrank.budget.completion import complete
 from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Desk
 from sdrank.budget.volume import largest_determinant
+from sdrank.data.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from sdrank.arrays import Floats, Ints
+from sdrank.data.arrays import Floats, Ints
 
 RANK = 3
 C0 = 0.1

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats
 from sdrank.budget.baselines import LowRankStrategy, draw
 from sdrank.budget.coherence import coherence
 from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Desk
+from sdrank.data.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdrank.arrays import Floats
+from sdrank.data.arrays import Floats
 
 
 def lift(scores: Floats) -> float:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Mask
-from sdrank.errors import InputError
-from sdrank.ratings import Ratings
+from sdrank.data.arrays import Floats, Mask
+from sdrank.data.errors import InputError
+from sdrank.data.ratings import Ratings
 
 Ask = Callable[[Any, Any], float | None]
 """Takes the ids of an item and a judge; returns the score, or None or NaN to decline."""

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Names
 from sdrank.budget.completion import complete
 from sdrank.budget.completion.problem import check_size
 from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Ranker
-from sdrank.errors import InputError, counted
-from sdrank.ranking import Ranking, competition_ranks, make_instance, rank_items
-from sdrank.ratings import Ratings
-from sdrank.settings import Settings
+from sdrank.data.arrays import Floats, Names
+from sdrank.data.errors import InputError, counted
+from sdrank.data.ratings import Ratings
+from sdrank.ranking.ranking import Ranking, competition_ranks, make_instance, rank_items
+from sdrank.ranking.settings import Settings
 
 # Items with equal reviews must tie, whatever rounding did to their scores' last bits.
 DIGITS = 11

@@ -11,9 +11,9 @@ from sdrank.budget.cutoff import Cutoff
 from sdrank.budget.oplp import OPLP
 from sdrank.budget.protocols import Ranker, Strategy
 from sdrank.budget.rankers import ModelRanker, NuclearRanker, mean_ranker
-from sdrank.errors import InputError, require_known
+from sdrank.data.errors import InputError, require_known
 from sdrank.model import PRESETS, Model, ModelSource, load_model
-from sdrank.settings import Settings
+from sdrank.ranking.settings import Settings
 
 Given = TypeVar("Given")
 

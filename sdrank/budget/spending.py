@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Names
 from sdrank.budget.protocols import Ask, Desk, Query, Ranker, Strategy, as_score
 from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
-from sdrank.errors import InputError, counted, require_whole
+from sdrank.data.arrays import Names
+from sdrank.data.errors import InputError, counted, require_whole
+from sdrank.data.ratings import Ratings
+from sdrank.data.threads import one_thread
+from sdrank.io.output import preview, terminal_table
+from sdrank.io.reading import Source, check_scores, read_ratings
 from sdrank.model import ModelSource
-from sdrank.output import preview, terminal_table
-from sdrank.ratings import Ratings
-from sdrank.reading import Source, check_scores, read_ratings
-from sdrank.settings import Settings
-from sdrank.threads import one_thread
+from sdrank.ranking.settings import Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import qr
 
-from sdrank.arrays import Floats, Ints
+from sdrank.data.arrays import Floats, Ints
 
 # Columns this close to dependent have only rounding errors for determinants.
 DEPENDENT = 1e-10

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 
 COMMANDS = (
     "solve",
@@ -35,7 +35,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            from sdrank.output import plain
+            from sdrank.io.output import plain
 
             raise Refusal("\n".join(map(plain, str(error).split("\n")))) from error
 

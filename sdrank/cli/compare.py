@@ -13,9 +13,9 @@ from sdrank.cli.options import some_model_options
 from sdrank.cli.outputs import notify, output_options
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
-    from sdrank.settings import Settings
-    from sdrank.studies.comparison.cases import Subject
+    from sdrank.data.ratings import Ratings
+    from sdrank.experiments.comparison.cases import Subject
+    from sdrank.ranking.settings import Settings
 
 TABLES = ("summary", "trials", "curve", "agreement")
 CURVE_STEPS = 4
@@ -83,8 +83,8 @@ def command(
     or synthetic2. The truth is NAME.truth.csv if that lies beside the file, or else the means of
     a fully rated file. With neither, methods are judged by held-out reviews and by agreement.
     """
-    from sdrank.studies.comparison import compare
-    from sdrank.studies.folders import make_folder, save_figure
+    from sdrank.experiments.comparison import compare
+    from sdrank.experiments.folders import make_folder, save_figure
 
     subjects = _subjects(reads)
     folder = None if plots is None else make_folder(plots)
@@ -117,9 +117,9 @@ def command(
 
 
 def _subjects(reads: list[Callable[[], Ratings]]) -> dict[str, Subject]:
-    from sdrank.generating.library import truth_path
-    from sdrank.output import check_target
-    from sdrank.studies.comparison.cases import is_instance_name, with_truth_beside
+    from sdrank.experiments.comparison.cases import is_instance_name, with_truth_beside
+    from sdrank.io.output import check_target
+    from sdrank.simulation.library import truth_path
 
     given = click.get_current_context().params
     files = given["files"]

@@ -12,8 +12,8 @@ from sdrank.cli.options import model_options
 from sdrank.cli.outputs import input_files, notify
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
-    from sdrank.settings import Settings
+    from sdrank.data.ratings import Ratings
+    from sdrank.ranking.settings import Settings
 
 
 @click.command("export")
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 @reading_options
 def command(read: Callable[[], Ratings], settings: Settings, output: str, integer: bool) -> None:
     """Write the whole-grid model for another solver."""
-    from sdrank.exporting import export_with
+    from sdrank.ranking.exporting import export_with
 
     export_with(read(), settings, output, integer, input_files())
     notify(f"Wrote {output}.")

@@ -12,8 +12,8 @@ from sdrank.cli.options import some_model_options
 from sdrank.cli.outputs import Command, notify, output_options
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
-    from sdrank.settings import Settings
+    from sdrank.data.ratings import Ratings
+    from sdrank.ranking.settings import Settings
 
 
 @click.command("formulations")
@@ -57,8 +57,8 @@ def command(
     plots: str | None,
 ) -> None:
     """Compare the solvers on the same instances, steps and penalties."""
-    from sdrank.studies.folders import make_folder, save_figure
-    from sdrank.studies.formulation_study import EVERY_SOLVER, formulations
+    from sdrank.experiments.folders import make_folder, save_figure
+    from sdrank.experiments.formulation_study import EVERY_SOLVER, formulations
 
     folder = None if plots is None else make_folder(plots)
     table = formulations(
@@ -74,7 +74,7 @@ def command(
     )
     emit(table)
     if folder:
-        from sdrank.plots.solvers import plot_formulations
+        from sdrank.experiments.plots.solvers import plot_formulations
 
         save_figure(plot_formulations(table), folder / "solvers.png")
         notify(f"Drew solvers.png in {folder}.")

@@ -11,7 +11,7 @@ import click
 from sdrank.cli.outputs import Command, notify
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
+    from sdrank.data.ratings import Ratings
 
 
 def _column(flag: str, what: str) -> tuple[str, dict[str, Any]]:
@@ -126,7 +126,7 @@ def _take_options(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read(file: str, options: dict[str, Any]) -> Ratings:
-    from sdrank.reading import read_ratings
+    from sdrank.io.reading import read_ratings
 
     ratings = read_ratings(file, **options)
     notify(ratings.summary)

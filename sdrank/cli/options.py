@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sdrank.cli.outputs import Command
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 
 _OPTIONS = {
     "model": click.option(
@@ -78,7 +78,7 @@ def some_model_options(*names: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_settings(*args: Any, **rest: Any) -> None:
-            from sdrank.settings import Settings
+            from sdrank.ranking.settings import Settings
 
             given = {name: rest.pop(name) for name in names}
             if level := given.pop("level", None):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,7 @@ Command = Callable[..., None]
 
 def notify(text: str) -> None:
     """Print a notice on standard error."""
-    from sdrank.output import plain
+    from sdrank.io.output import plain
 
     click.echo("\n".join(map(plain, text.split("\n"))), err=True)
 
@@ -70,7 +70,7 @@ def _printer(format: str) -> Command:
         raise InputError("An Excel workbook needs a file. Add --output FILE.xlsx.")
 
     def emit(frame: pd.DataFrame, document: object = None) -> None:
-        from sdrank.output import table_text
+        from sdrank.io.output import table_text
 
         encoding = sys.stdout.encoding if format == "table" else "utf-8"
         text = table_text(frame, format, document)
@@ -86,7 +86,7 @@ def _printer(format: str) -> Command:
 
 def _saver(format: str | None, output: Any) -> Command:
     """Check the file now, so that a long run does not end in a refusal."""
-    from sdrank.output import check_target, format_of, write_table
+    from sdrank.io.output import check_target, format_of, write_table
 
     inputs = input_files()
     check_target(output, inputs)

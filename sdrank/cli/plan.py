@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from sdrank.cli.outputs import notify, output_options
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 
 _NAMES = "A count, a .txt file with a name a line, or a table with the column '{}'."
 
@@ -59,7 +59,7 @@ def command(
                 "Give --noise to learn how many reviews an item needs, or --reviews "
                 "(and any --conflicts) to make an assignment."
             )
-        from sdrank.generating.planning import reviews_needed
+        from sdrank.assignment.sample_size import reviews_needed
 
         listed = _count_or_names(items, "item"), _count_or_names(judges, "judge")
         count, staff = (len(names) if isinstance(names, list) else names for names in listed)
@@ -78,7 +78,7 @@ def _assign(
     seed: int,
     emit: Callable[..., None],
 ) -> None:
-    from sdrank.generating.assignment import assign
+    from sdrank.assignment.plan import assign
 
     entries, staff = _count_or_names(items, "item"), _count_or_names(judges, "judge")
     if entries is None or staff is None:
@@ -107,9 +107,9 @@ def _count_or_names(given: str | None, kind: str) -> int | list[str] | None:
 
 def _rows(path: str, option: str, *headings: str) -> list[list[str]]:
     """The text under some headings or their synonyms, in each row that has any."""
-    from sdrank.reading.columns import names_column
-    from sdrank.reading.headings import Role
-    from sdrank.reading.sources import open_tables
+    from sdrank.io.reading.columns import names_column
+    from sdrank.io.reading.headings import Role
+    from sdrank.io.reading.sources import open_tables
 
     table = open_tables(path, None, ())[0]
     columns = [names_column(table, Role(name)) or table.find(name, option) for name in headings]

@@ -12,9 +12,9 @@ from sdrank.cli.options import model_options
 from sdrank.cli.outputs import input_files, notify
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
+    from sdrank.data.ratings import Ratings
+    from sdrank.ranking.settings import Settings
     from sdrank.reporting.provenance import Argument
-    from sdrank.settings import Settings
 
 
 @click.command("report")
@@ -41,8 +41,8 @@ def command(
     solves: int | None,
 ) -> None:
     """Write one HTML page for the committee. Give --top to see who is clearly in."""
+    from sdrank.ranking.result import solve_with
     from sdrank.reporting.page import check_destination, render, save
-    from sdrank.result import solve_with
 
     check_destination(output, input_files())
     result = solve_with(read(), settings)

@@ -25,7 +25,7 @@ def command(paper: str, folder: str, emit: Callable[..., None], **options: Any) 
 
     goel is the Separation-Deviation study, and phule the budgeted ranking of Phule et al.
     """
-    from sdrank.studies.reproduction import reproduce
+    from sdrank.experiments.reproduction import reproduce
 
     claims = reproduce(paper, folder, **options)
     # The rows are wide, so the verdict comes first.

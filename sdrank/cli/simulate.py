@@ -77,10 +77,10 @@ def command(scenario: str, seed: int, emit: Callable[..., None], **options: Any)
 
     With --output NAME.csv the true scores go to NAME.truth.csv.
     """
-    from sdrank.generating.library import truth_path
-    from sdrank.generating.scenario import Bias
-    from sdrank.generating.simulation import simulate
-    from sdrank.output import check_target, write_table
+    from sdrank.io.output import check_target, write_table
+    from sdrank.simulation.draw import simulate
+    from sdrank.simulation.library import truth_path
+    from sdrank.simulation.scenario import Bias
 
     options["biases"] = tuple(Bias(*bias) for bias in options["biases"])
     changes = {name: value for name, value in options.items() if value not in (None, ())}

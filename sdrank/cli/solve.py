@@ -11,14 +11,14 @@ import click
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import model_options
 from sdrank.cli.outputs import Command, input_files, notify, output_options
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sdrank.ratings import Ratings
-    from sdrank.result import Result
-    from sdrank.settings import Settings
+    from sdrank.data.ratings import Ratings
+    from sdrank.ranking.result import Result
+    from sdrank.ranking.settings import Settings
 
 
 @click.command("solve")
@@ -45,8 +45,8 @@ def command(
 
     The options that show something print it in place of the ranking. JSON holds both.
     """
-    from sdrank.output import check_target
-    from sdrank.result import solve_with
+    from sdrank.io.output import check_target
+    from sdrank.ranking.result import solve_with
 
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:

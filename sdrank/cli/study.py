@@ -48,7 +48,7 @@ def command(
       mean = "mean"
       quadratic = "quadratic"
     """
-    from sdrank.studies.sweep import load_study, run_study
+    from sdrank.experiments.sweep import load_study, run_study
 
     study = load_study(file)
     if trials is not None:

@@ -10,11 +10,11 @@ import click
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import some_model_options
 from sdrank.cli.outputs import Command, notify, output_options
-from sdrank.errors import counted
+from sdrank.data.errors import counted
 
 if TYPE_CHECKING:
-    from sdrank.ratings import Ratings
-    from sdrank.settings import Settings
+    from sdrank.data.ratings import Ratings
+    from sdrank.ranking.settings import Settings
 
 
 @click.command("suggest")
@@ -61,7 +61,7 @@ def command(
     Add the new scores to FILE and run it again. A pair in --conflicts is never asked for. To
     bring in a new judge or item, list it in FILE with an empty score.
     """
-    from sdrank.budget.suggesting import suggest
+    from sdrank.assignment.suggesting import suggest
 
     ratings = read()
     for notice in ratings.notices:

@@ -3,7 +3,7 @@
 from sdrank.model.files import PRESETS, ModelSource, load_model, model_from_toml
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.model.model import PROTECTED, Model, Rule, model_to_toml
-from sdrank.penalties import (
+from sdrank.model.penalties import (
     Absolute,
     AsymmetricLinear,
     Custom,

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdrank.arrays import Floats, Mask, sum_by
-from sdrank.errors import InputError, some
-from sdrank.limits import GRID_POINTS
-from sdrank.model.charges import Charges
+from sdrank.data.arrays import Floats, Mask, sum_by
+from sdrank.data.errors import InputError, some
+from sdrank.data.limits import GRID_POINTS
+from sdrank.data.ratings import Ratings
 from sdrank.model.convexity import check_convex
-from sdrank.penalties import Quadratic
-from sdrank.problem import Grid, Links, Problem, Terms, TermSums
-from sdrank.ratings import Ratings
+from sdrank.model.penalties import Quadratic
+from sdrank.model.problem import Grid, Links, Problem, Terms, TermSums
+from sdrank.model.terms import ReviewTerms
 
 SIZES = 1e-30, 1e30
 """The steps whose squares, times any weight in use, stay far inside a double's range."""
@@ -32,15 +32,17 @@ def default_step(ratings: Ratings, scale: tuple[float, float] | None) -> float:
     return float(f"1e{min(-2, math.floor(math.log10((width or 2) / 200) + 1e-9))}")
 
 
-def build_problem(charges: Charges, step: float, scale: tuple[float, float] | None) -> Problem:
-    """Merge the charges by item and by pair of items. The scale is in their direction."""
-    target, count = charges.target, charges.count
-    scored = np.bincount(charges.item, minlength=count)
+def build_problem(
+    review_terms: ReviewTerms, step: float, scale: tuple[float, float] | None
+) -> Problem:
+    """Merge the terms by item and by pair of items. The scale is in their direction."""
+    target, count = review_terms.target, review_terms.count
+    scored = np.bincount(review_terms.item, minlength=count)
     middle = float(target.mean()) if len(target) else sum(scale or (0, 0)) / 2
     span = (float(target.min()), float(target.max())) if len(target) else (middle, middle)
     chain = 0.0
-    if len(charges.ratings.comparisons):
-        widest = float(np.abs(charges.margins).max())
+    if len(review_terms.ratings.comparisons):
+        widest = float(np.abs(review_terms.margins).max())
         span = min(span[0], middle - widest), max(span[1], middle + widest)
         chain = count * widest
     GRID_POINTS.check(max(map(abs, span + (scale or ()))) / step, "Give a larger --step.")
@@ -49,31 +51,33 @@ def build_problem(charges: Charges, step: float, scale: tuple[float, float] | No
             f"A step of {step:g} is outside {SIZES[0]:g} to {SIZES[1]:g}. Use other units."
         )
     width = max(span[1] - span[0], 100 * step)
-    check_convex(charges.model, max(width, scale[1] - scale[0]) if scale else width)
+    check_convex(review_terms.model, max(width, scale[1] - scale[0]) if scale else width)
     grid = Grid.within(step, scale) if scale else Grid.around(step, span, 100 * width + chain)
 
-    singles = [replace(terms, slot=charges.item[terms.slot]) for terms in charges.deviation()]
-    guess = sum_by(charges.item, target, count) / np.maximum(scored, 1)
+    singles = [
+        replace(terms, slot=review_terms.item[terms.slot]) for terms in review_terms.deviation()
+    ]
+    guess = sum_by(review_terms.item, target, count) / np.maximum(scored, 1)
     if not scored.all():
         unscored = np.flatnonzero(scored == 0)
         guess[unscored] = middle
-        firmness = np.full(len(unscored), ANCHOR * float(np.median(charges.separation_weight)))
+        firmness = np.full(len(unscored), ANCHOR * float(np.median(review_terms.separation_weight)))
         singles.append(Terms(Quadratic(), unscored, guess[unscored], firmness))
     sums = TermSums.merged(count, singles)
-    return Problem(grid, sums, _links(charges), charges.cliques()[0], guess, span)
+    return Problem(grid, sums, _links(review_terms), review_terms.cliques()[0], guess, span)
 
 
-def _links(charges: Charges) -> Links:
-    item, target, count = charges.item, charges.target, charges.count
+def _links(review_terms: ReviewTerms) -> Links:
+    item, target, count = review_terms.item, review_terms.target, review_terms.count
     listed = []
-    for pairs in charges.pairs():
+    for pairs in review_terms.pairs():
         gap: Floats = target[pairs.first] - target[pairs.second]
         slot = item[pairs.first] * count + item[pairs.second]
         listed.append(Terms(pairs.penalty, slot, gap, pairs.weight))
-    said = charges.ratings.comparisons
-    for terms in charges.comparisons():
-        better = charges.position[said.better[terms.slot]]
-        worse = charges.position[said.worse[terms.slot]]
+    said = review_terms.ratings.comparisons
+    for terms in review_terms.comparisons():
+        better = review_terms.position[said.better[terms.slot]]
+        worse = review_terms.position[said.worse[terms.slot]]
         turned = Terms(
             terms.penalty.mirrored(), worse * count + better, -terms.target, terms.weight
         )
@@ -82,14 +86,14 @@ def _links(charges: Charges) -> Links:
     return Links.merged(count, [terms for terms in listed if len(terms.slot)])
 
 
-def check_anchored(problem: Problem, charges: Charges, allow_unanchored: bool) -> None:
+def check_anchored(problem: Problem, review_terms: ReviewTerms, allow_unanchored: bool) -> None:
     """Refuse a model that leaves the level of some items to the bounds, unless it is asked for."""
     loose: Mask = problem.loose[0] | problem.loose[1]
     if not loose.any():
         return
-    name = charges.model.name
+    name = review_terms.model.name
     if not loose.all() and not allow_unanchored:
-        items = charges.ratings.items[charges.ratings.rated][loose]
+        items = review_terms.ratings.items[review_terms.ratings.rated][loose]
         raise InputError(
             f"Nothing in the model {name!r} holds the level of {some(items)}: no judge links "
             "them to an item whose penalty has a minimum, so they would go to the end of the "

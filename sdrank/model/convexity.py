@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 from sdrank.model.model import Model
-from sdrank.penalties import Custom, Penalty
+from sdrank.model.penalties import Custom, Penalty
 
 SAMPLES = 2**16 + 1
 

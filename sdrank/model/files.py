@@ -8,12 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sdrank.bundled import bundled_folder
-from sdrank.errors import InputError, require_known
+from sdrank.data.bundled import bundled_folder
+from sdrank.data.errors import InputError, require_known
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.model.model import Model, Rule
+from sdrank.model.penalties import Penalty, Sum
 from sdrank.model.writing import FORMAT, PENALTIES
-from sdrank.penalties import Penalty, Sum
 
 PRESETS = tuple(sorted(path.stem for path in bundled_folder("models").glob("*.toml")))
 

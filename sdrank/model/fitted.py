@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdrank.arrays import Floats, Ints
-from sdrank.errors import InputError, require_known, require_number, some
-from sdrank.ratings import Ratings
+from sdrank.data.arrays import Floats, Ints
+from sdrank.data.errors import InputError, require_known, require_number, some
+from sdrank.data.ratings import Ratings
 
 _NEUTRAL = {"separation": 1.0, "deviation": 1.0, "offset": 0.0}
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints, Mask, Names
-from sdrank.errors import InputError, require_known
+from sdrank.data.arrays import Floats, Ints, Mask, Names
+from sdrank.data.errors import InputError, require_known
+from sdrank.data.ratings import Ratings
 from sdrank.model.model import PROTECTED, Choice, Model, Rule
-from sdrank.penalties import Penalty
-from sdrank.ratings import Ratings
+from sdrank.model.penalties import Penalty
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
-from sdrank.errors import InputError, require_known, require_number
+from sdrank.data.errors import InputError, require_known, require_number
+from sdrank.io.output import replacing
 from sdrank.model.fitted import Adjustments, Calibration
+from sdrank.model.penalties import Penalty, Quadratic, as_penalty
 from sdrank.model.writing import FORMAT, to_toml
-from sdrank.output import replacing
-from sdrank.penalties import Penalty, Quadratic, as_penalty
 
 PROTECTED = "@protected"
 """In a rule, stands for the item groups that the user protects."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
 from sdrank.model.fitted import Adjustments, Calibration
-from sdrank.penalties import (
+from sdrank.model.penalties import (
     Absolute,
     AsymmetricLinear,
     Exponential,

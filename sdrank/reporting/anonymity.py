@@ -14,8 +14,8 @@ from itertools import count
 import numpy as np
 
 from sdrank.model import Model, load_model
-from sdrank.ranking import rank_items
-from sdrank.result import Result
+from sdrank.ranking.ranking import rank_items
+from sdrank.ranking.result import Result
 
 HIDDEN = "[hidden]"
 
@@ -67,7 +67,7 @@ def _aliases(result: Result) -> dict[str, str]:
     names = result.ranking.ratings.judges
     # Equal severities are ordered at random, because the order of the names would give them away.
     shuffled = np.random.default_rng(result.ranking.settings.seed).permutation(len(names))
-    order = np.lexsort((shuffled, -result.ledger.severity))
+    order = np.lexsort((shuffled, -result.weighed.severity))
     taken = "\n".join(names).lower()
     words = ("Judge ", "Reviewer ", "Assessor ")
     prefix = next(

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdrank.analysis.explanation import Explanation, Review
-from sdrank.errors import counted
+from sdrank.data.errors import counted
+from sdrank.ranking.diagnostics.explanation import Explanation, Review
 
 
 class Card(NamedTuple):

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from sdrank.analysis.influence import affordable_solves
-from sdrank.plots import results as plots
+from sdrank.ranking.diagnostics.influence import affordable_solves
+from sdrank.ranking.result import Result
+from sdrank.reporting import plots
 from sdrank.reporting.cards import Card, make_card
 from sdrank.reporting.figures import inline
 from sdrank.reporting.standings import nearest_the_decision, rated_items, standings
-from sdrank.result import Result
 
 MOST_ITEMS = 2_500
 MOST_JUDGES = 300

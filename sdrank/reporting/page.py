@@ -11,14 +11,14 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sdrank.errors import InputError, counted
-from sdrank.output import check_target, plain, replacing
+from sdrank.data.errors import InputError, counted
+from sdrank.io.output import check_target, plain, replacing
+from sdrank.ranking.result import Result
 from sdrank.reporting import provenance
 from sdrank.reporting.anonymity import redactor, without_names
 from sdrank.reporting.contents import Contents
 from sdrank.reporting.provenance import Argument
 from sdrank.reporting.standings import other_ranks, other_reading_differs
-from sdrank.result import Result
 
 _NO_VALUE = "–"
 
@@ -83,7 +83,7 @@ def render(
     options = {"hide_judges": hide_judges or None, "solves": solves}
     given = {name: value for name, value in options.items() if value is not None}
     repeat = provenance.python_call(settings, **given)
-    decimals = result.ledger.decimals
+    decimals = result.weighed.decimals
     template = _environment().get_template("page.html")
     return template.render(
         page=Contents(result, solves),

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import tomli_w
 
-from sdrank.errors import InputError
+from sdrank.data.errors import InputError
+from sdrank.data.ratings import Ratings
 from sdrank.model import PRESETS, load_model, model_to_toml
-from sdrank.ratings import Ratings
-from sdrank.settings import Settings
+from sdrank.ranking.settings import Settings
 
 _MODEL_LINES = 120
 

@@ -10,12 +10,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from sdrank.analysis.fairness import shares_of_top
-from sdrank.analysis.items import best_first
-from sdrank.analysis.uncertainty import intervals
-from sdrank.arrays import Names
-from sdrank.errors import counted
-from sdrank.result import Result
+from sdrank.data.arrays import Names
+from sdrank.data.errors import counted
+from sdrank.ranking.diagnostics.audit import shares_of_top
+from sdrank.ranking.diagnostics.items import best_first
+from sdrank.ranking.diagnostics.uncertainty import intervals
+from sdrank.ranking.result import Result
 
 CLEAR = 0.9
 """The chance from which being in, or out, is called clear."""
@@ -43,9 +43,9 @@ def rated_items(result: Result) -> pd.DataFrame:
         items = items.join(intervals(ranking).reset_index(drop=True))
     items = items[items["score"].notna()].astype({"rank": int})
     items["category"] = items.get("category", "")
-    items["mean_rank"] = result.ledger.mean_ranks[items.index]
+    items["mean_rank"] = result.weighed.mean_ranks[items.index]
     items["place"] = items.groupby("category").cumcount() + 1
-    items["shared"] = result.ledger.ties[items.index] > 0
+    items["shared"] = result.weighed.ties[items.index] > 0
     items["won"] = shares_of_top(items["rank"], items["category"], top or 0)
     items["won_by_mean"] = shares_of_top(items["mean_rank"], items["category"], top or 0)
     items["verdict"] = "" if top is None else _verdicts(items, top)

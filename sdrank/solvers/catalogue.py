@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from sdrank.arrays import Floats
-from sdrank.errors import InputError, require_known
-from sdrank.problem import Problem
+from sdrank.data.arrays import Floats
+from sdrank.data.errors import InputError, require_known
+from sdrank.model.problem import Problem
 from sdrank.solvers.descent import descend
 from sdrank.solvers.refinement import Engine, refine, solve_whole
 from sdrank.solvers.search import Search

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from sdrank.arrays import Floats, Mask
-from sdrank.problem import Grid, Problem, TermSums
+from sdrank.data.arrays import Floats, Mask
+from sdrank.model.problem import Grid, Problem, TermSums
 from sdrank.solvers.coupling import Coupling
 
 DENSE_UP_TO = 200

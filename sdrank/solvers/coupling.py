@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from sdrank.arrays import Floats, Ints, Mask, sum_by
-from sdrank.problem import Cliques, Links
-from sdrank.problem.cliques import Matrix
+from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+from sdrank.model.problem import Cliques, Links
+from sdrank.model.problem.cliques import Matrix
 
 
 class Edges(NamedTuple):

@@ -7,7 +7,7 @@ gains and then down until nothing gains ends at such a point (Kolmogorov and Shi
 
 import numpy as np
 
-from sdrank.arrays import Ints
+from sdrank.data.arrays import Ints
 from sdrank.solvers.moves import Move
 from sdrank.solvers.search import Search
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from sdrank.arrays import Ints
+from sdrank.data.arrays import Ints
 from sdrank.solvers.search import Search
 from sdrank.solvers.window import Window
 

@@ -13,8 +13,8 @@ from pyomo.common.gc_manager import PauseGC
 from pyomo.common.log import LoggingIntercept
 from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
 
-from sdrank.arrays import Ints
-from sdrank.errors import InputError
+from sdrank.data.arrays import Ints
+from sdrank.data.errors import InputError
 from sdrank.solvers.linear import Linearisation, incremental, linear_model
 from sdrank.solvers.search import OutOfTime, Search
 from sdrank.solvers.window import Window

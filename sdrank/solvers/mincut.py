@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from sdrank.arrays import Floats, Ints, Mask, sum_by
+from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 
 DENSE_FROM = 20
 """The edges a node from which a guess at the flow pays."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints, Mask
-from sdrank.problem import Problem
+from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.model.problem import Problem
 from sdrank.solvers.coupling import Coupling
 from sdrank.solvers.mincut import cheapest_set
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sdrank.arrays import Ints
-from sdrank.problem import Problem
+from sdrank.data.arrays import Ints
+from sdrank.model.problem import Problem
 from sdrank.solvers.continuous import continuous_start
 from sdrank.solvers.moves import Move
 from sdrank.solvers.search import Search

@@ -5,9 +5,9 @@ import warnings
 import cvxpy as cp
 import numpy as np
 
-from sdrank.arrays import Floats
-from sdrank.errors import InputError
-from sdrank.problem import Problem, TermSums
+from sdrank.data.arrays import Floats
+from sdrank.data.errors import InputError
+from sdrank.model.problem import Problem, TermSums
 from sdrank.solvers.search import OutOfTime, Search
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from sdrank.arrays import Ints
-from sdrank.problem import Problem
+from sdrank.data.arrays import Ints
+from sdrank.model.problem import Problem
 
 
 class OutOfTime(BaseException):

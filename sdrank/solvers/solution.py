@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats
-from sdrank.errors import InputError
-from sdrank.penalties import LARGEST_EXPONENT
-from sdrank.problem import Problem
+from sdrank.data.arrays import Floats
+from sdrank.data.errors import InputError
+from sdrank.model.penalties import LARGEST_EXPONENT
+from sdrank.model.problem import Problem
 from sdrank.solvers.catalogue import UserSolver, find_solver
 from sdrank.solvers.continuous import continuous_start
 from sdrank.solvers.descent import settle

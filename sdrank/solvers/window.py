@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints
-from sdrank.limits import BREAKPOINTS
-from sdrank.problem import Problem, TermSums
+from sdrank.data.arrays import Floats, Ints
+from sdrank.data.limits import BREAKPOINTS
+from sdrank.model.problem import Problem, TermSums
 
 
 @dataclass(frozen=True, eq=False)

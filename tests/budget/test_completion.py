@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from sdrank.budget.completion import complete, complete_with_cvxpy, folding
-from sdrank.errors import InputError, LimitError
-from sdrank.generating.lowrank import gaussian_weights
-from sdrank.generating.masks import ordered_panels
+from sdrank.data.errors import InputError, LimitError
+from sdrank.simulation.lowrank import gaussian_weights
+from sdrank.simulation.masks import ordered_panels
 
 
 def linked_panels(shape, seed=0, noise=5.0):

@@ -7,7 +7,7 @@ import pytest
 import sdrank
 from sdrank.budget.rankers import NuclearRanker
 from sdrank.budget.registry import RANKERS, STRATEGIES
-from sdrank.errors import InputError, LimitError
+from sdrank.data.errors import InputError, LimitError
 
 ASKING = [name for name in STRATEGIES if name != "none"]
 SIZES = {"items": 18, "judges": 6, "noise": 3.0}

@@ -12,11 +12,11 @@ from sdrank.budget.oplp import OPLP
 from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Desk
 from sdrank.budget.registry import STRATEGIES
-from sdrank.errors import InputError
-from sdrank.generating.lowrank import base_factors
-from sdrank.generating.masks import ordered_panels
-from sdrank.generating.simulation import numbered
-from sdrank.ratings import Ratings
+from sdrank.data.errors import InputError
+from sdrank.data.ratings import Ratings
+from sdrank.simulation.draw import numbered
+from sdrank.simulation.lowrank import base_factors
+from sdrank.simulation.masks import ordered_panels
 
 
 def requests(strategy, table, seen, budget, seed):

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from sdrank.cli import main
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.outputs import output_options
-from sdrank.errors import InputError
-from sdrank.reading.options import Keywords
+from sdrank.data.errors import InputError
+from sdrank.io.reading.options import Keywords
 
 SCORES = "item,judge,score\nA,Kim,8\nB,Kim,5\n"
 

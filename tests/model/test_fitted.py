@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from sdrank.errors import InputError
-from sdrank.generating.simulation import simulate
+from sdrank.data.errors import InputError
 from sdrank.model import Adjustments, Calibration, load_model
-from sdrank.ranking import rank_items
-from sdrank.settings import Settings
+from sdrank.ranking.ranking import rank_items
+from sdrank.ranking.settings import Settings
+from sdrank.simulation.draw import simulate
 
 
 @pytest.mark.parametrize("name", ["calibrated", "favouritism"])

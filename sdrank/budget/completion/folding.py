@@ -6,7 +6,7 @@ best completion of R: projecting onto Q loses no fit, and raises no singular val
 
 import numpy as np
 
-from sdrank.arrays import Floats, Ints, Mask
+from sdrank.data.arrays import Floats, Ints, Mask
 
 # On a smaller matrix the eigenvalues take most of an iteration, and folding saves little.
 CELLS_WORTH_FOLDING = 20_000

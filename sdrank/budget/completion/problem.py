@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdrank.arrays import Floats, Mask
-from sdrank.errors import InputError
-from sdrank.limits import COMPLETED_CELLS
+from sdrank.data.arrays import Floats, Mask
+from sdrank.data.errors import InputError
+from sdrank.data.limits import COMPLETED_CELLS
 
 
 class WarmStart(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdrank.budget.completion.problem import Completion, known_cells
-from sdrank.limits import SEMIDEFINITE_SIDE
+from sdrank.data.limits import SEMIDEFINITE_SIDE
 
 
 def complete_with_cvxpy(

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sdrank.arrays import Floats, Ints
 from sdrank.budget.completion.anderson import Anderson
 from sdrank.budget.completion.folding import Folding
 from sdrank.budget.completion.problem import Completion, WarmStart, known_cells
-from sdrank.errors import InputError
+from sdrank.data.arrays import Floats, Ints
+from sdrank.data.errors import InputError
 
 TOLERANCE = 1e-4
 FIRST_STEP = 0.1

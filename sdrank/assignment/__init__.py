@@ -1,0 +1,1 @@
+"""Who reviews what: first plans, repairs, score sheets and the next reviews."""

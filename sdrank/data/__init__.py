@@ -1,0 +1,1 @@
+"""What every other package shares: ratings, options, notices, errors and limits."""

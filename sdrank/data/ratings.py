@@ -1,0 +1,154 @@
+"""Who gave which item what score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from sdrank.data.arrays import Floats, Ints, Mask, Names
+from sdrank.data.errors import counted
+from sdrank.data.limits import DENSE_CELLS
+
+
+def _no_codes() -> Ints:
+    return np.empty(0, dtype=np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """Judges' statements that one item is better than another, by `margin` points if not NaN."""
+
+    better: Ints = field(default_factory=_no_codes)
+    worse: Ints = field(default_factory=_no_codes)
+    judge: Ints = field(default_factory=_no_codes)
+    margin: Floats = field(default_factory=lambda: np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.better)
+
+    def select(self, keep: Mask) -> Comparisons:
+        """The statements where `keep` is true."""
+        return Comparisons(self.better[keep], self.worse[keep], self.judge[keep], self.margin[keep])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """Reviews as parallel arrays, sorted by judge and then by item, one to a cell.
+
+    `item` and `judge` are positions in `items` and `judges`, which are sorted, so the order of
+    a file's rows leaves no trace. Both lists may hold names that have no review. Groups and
+    categories have one entry a name, and "" where it is not known.
+    """
+
+    items: Names
+    judges: Names
+    item: Ints
+    judge: Ints
+    score: Floats
+    confidence: Floats
+    item_group: Names | None = None
+    judge_group: Names | None = None
+    category: Names | None = None
+    comparisons: Comparisons = field(default_factory=Comparisons)
+    conflicts: frozenset[tuple[str, str]] = frozenset()
+    """The (item, judge) pairs that must never be asked for."""
+    source: str = "the ratings"
+    summary: str = ""
+    """One line on what was read, and how."""
+    notices: tuple[str, ...] = ()
+    locate: Callable[[str, str], str] | None = None
+    """Where the source has the review of an item by a judge, for messages."""
+    criteria: tuple[tuple[str, Floats], ...] = ()
+    """Each criterion's name and marks, where the scores as read are means of several."""
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __repr__(self) -> str:
+        sizes = [(len(self), "review"), (len(self.items), "item"), (len(self.judges), "judge")]
+        return f"<Ratings: {', '.join(counted(*size) for size in sizes)}>"
+
+    @cached_property
+    def reviews(self) -> Ints:
+        """How many scores each item has."""
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def load(self) -> Ints:
+        """How many scores each judge gave."""
+        return np.bincount(self.judge, minlength=len(self.judges))
+
+    @cached_property
+    def means(self) -> Floats:
+        """Each item's plain mean; NaN where it has no score."""
+        totals = np.bincount(self.item, self.score, len(self.items))
+        return totals / np.where(self.reviews > 0, self.reviews, np.nan)
+
+    @cached_property
+    def rated(self) -> Mask:
+        """Which items have a score or appear in a comparison."""
+        rated = self.reviews > 0
+        rated[self.comparisons.better] = rated[self.comparisons.worse] = True
+        return rated
+
+    @cached_property
+    def panel(self) -> Ints:
+        """Each item's panel, from 0, or -1 if unrated. Two panels share no judge."""
+        count, said = len(self.items), self.comparisons
+        size = count + len(self.judges)
+        item = np.concatenate([self.item, said.better, said.worse])
+        judge = np.concatenate([self.judge, said.judge, said.judge]) + count
+        graph = csr_array((np.ones(len(item)), (judge, item)), shape=(size, size))
+        labels = connected_components(graph, directed=False)[1][:count]
+        panel = np.full(count, -1)
+        panel[self.rated] = np.unique(labels[self.rated], return_inverse=True)[1]
+        return panel
+
+    def select(self, keep: Mask) -> Ratings:
+        """The reviews where `keep` is true, with every name still listed."""
+        return self.with_reviews(
+            self.item[keep], self.judge[keep], self.score[keep], self.confidence[keep]
+        )
+
+    def with_reviews(
+        self, item: Ints, judge: Ints, score: Floats, confidence: Floats | None = None
+    ) -> Ratings:
+        """The same names and groups with other reviews, given in any order."""
+        order = np.argsort(judge * len(self.items) + item, kind="stable")
+        return replace(
+            self,
+            item=item[order],
+            judge=judge[order],
+            score=score[order],
+            criteria=(),
+            confidence=np.ones(len(order)) if confidence is None else confidence[order],
+        )
+
+    def matrix(self) -> Floats:
+        """The scores as items × judges, with NaN where there is none."""
+        shape = len(self.items), len(self.judges)
+        DENSE_CELLS.check(shape[0] * shape[1], "The SD models need no dense matrix.")
+        matrix = np.full(shape, np.nan)
+        matrix[self.item, self.judge] = self.score
+        return matrix
+
+    def to_frame(self) -> pd.DataFrame:
+        """The long table, which reads back as the same reviews."""
+        columns: dict[str, Names | Floats] = {
+            "item": self.items[self.item],
+            "judge": self.judges[self.judge],
+            "score": self.score,
+        }
+        if self.item_group is not None:
+            columns["item_group"] = self.item_group[self.item]
+        if self.judge_group is not None:
+            columns["judge_group"] = self.judge_group[self.judge]
+        if (self.confidence != 1).any():
+            columns["weight"] = self.confidence
+        return pd.DataFrame(columns)

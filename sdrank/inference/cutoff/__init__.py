@@ -1,0 +1,1 @@
+"""The factor model behind the `cutoff` strategy and `suggest`."""

@@ -1,0 +1,125 @@
+"""The mixed model behind calibration: a score is a sum of effects, and noise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+
+LOG_RATIO_LIMIT = 14.0
+"""No variance is taken to be more than about a million times the noise's, or less than 1/that."""
+_DIRECT_WORK = 1.5e8
+
+
+class Role(Enum):
+    """What an effect belongs to."""
+
+    ITEM = "item"
+    JUDGE = "judge"
+    MEAN = "mean"
+    HEAT = "heat"
+    ITEM_GROUP = "item group"
+    JUDGE_GROUP = "judge group"
+    OWN_GROUP = "own group"
+    GROUP_PAIR = "group pair"
+
+
+MERIT = (Role.MEAN, Role.HEAT, Role.ITEM_GROUP, Role.ITEM)
+"""The effects that add up to an item's true score. The others are the judges' doing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """One effect a level; `level` says which one enters each review, times `value`.
+
+    A `flat` factor's effects are free. The others' are normal, with a variance to be estimated.
+    """
+
+    role: Role
+    level: Ints
+    size: int
+    flat: bool = False
+    value: Floats | float = 1.0
+
+    def totals(self, values: Floats | Mask) -> Floats:
+        """The sum over each level's reviews."""
+        return sum_by(self.level, values, self.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Scores, their precisions relative to the noise, and the factors that explain them.
+
+    All effects are kept in one vector, factor after factor. `count` is how many reviews speak
+    of the noise, which a discounted judge's do not.
+    """
+
+    score: Floats
+    weight: Floats
+    count: float
+    factors: tuple[Factor, ...]
+    merit: tuple[Role, ...] = MERIT
+
+    def __getitem__(self, role: Role) -> Factor:
+        return next(factor for factor in self.factors if factor.role is role)
+
+    def adding(self, *factors: Factor) -> Design:
+        return replace(self, factors=self.factors + factors)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(int(factor.size) for factor in self.factors)
+
+    @cached_property
+    def span(self) -> dict[Role, slice]:
+        """Where each factor's effects lie in the vector."""
+        ends = np.cumsum([factor.size for factor in self.factors]).tolist()
+        return {f.role: slice(end - f.size, end) for f, end in zip(self.factors, ends, strict=True)}
+
+    @cached_property
+    def random(self) -> list[Role]:
+        """The factors that have a variance, in the order of every vector of variances."""
+        return [factor.role for factor in self.factors if not factor.flat]
+
+    @cached_property
+    def small(self) -> bool:
+        """Whether dense algebra on all but the largest factor is quick."""
+        rest = self.size - max(int(factor.size) for factor in self.factors)
+        return rest**2 * self.size <= _DIRECT_WORK
+
+    @cached_property
+    def freedom(self) -> float:
+        """The degrees of freedom that the flat factors leave."""
+        spent = sum(max(f.size - 1, 1) for f in self.factors if f.flat)
+        return max(self.count - spent, 1.0)
+
+    def ridge(self, log_ratios: Floats) -> Floats:
+        """Each effect's prior precision, from the logarithms of variance over noise variance."""
+        ridge = np.zeros(self.size)
+        for role, precision in zip(self.random, np.exp(-log_ratios), strict=True):
+            ridge[self.span[role]] = precision
+        return ridge
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """Reviews × effects."""
+        shape = len(self.score), len(self.factors)
+        columns, values = np.empty(shape, dtype=np.int32), np.empty(shape)
+        for place, factor in enumerate(self.factors):
+            columns[:, place] = factor.level + self.span[factor.role].start
+            values[:, place] = factor.value
+        starts = np.arange(0, columns.size + 1, shape[1], dtype=np.int32)
+        return csr_array((values.ravel(), columns.ravel(), starts), shape=(shape[0], self.size))
+
+    def part(self, effects: Floats, *roles: Role) -> Floats:
+        """What the named factors add to each review."""
+        total = np.zeros(len(self.score))
+        for factor in self.factors:
+            if factor.role in roles:
+                total += effects[self.span[factor.role]][factor.level] * factor.value
+        return total

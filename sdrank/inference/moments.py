@@ -1,0 +1,82 @@
+"""Variances for tables too large for the likelihood, in time linear in the reviews.
+
+For fitted effects û and any linear summary t = T·scores, E[û·t] = variance × trace(T·Z), which
+needs no inverse (the "tilde-hat" method of VanRaden and Jung 1988). Nothing is drawn at random.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from sdrank.data.arrays import Floats, Ints, sum_by
+from sdrank.inference.design import LOG_RATIO_LIMIT, Factor, Role
+from sdrank.inference.equations import Equations
+from sdrank.inference.estimate import Estimate
+from sdrank.inference.reml import TYPICAL
+
+_LEAST_LOG_RATIO = -7.0
+_PRIOR_LEVELS = 1.0
+"""The typical ratio counts for as much as this many well-measured effects."""
+_PRIOR_REACH = 20
+"""It is never taken as more than this times the estimate, so a variance can approach zero."""
+
+
+def match_moments(equations: Equations, log_ratios: Floats, effects: Floats | None) -> Estimate:
+    """Variances at which the fitted effects are as large as expected."""
+    design = equations.design
+    fixed = [factor.role for factor in design.factors if factor.flat]
+    for _ in range(30):
+        system = equations.at(log_ratios)
+        effects = system.solve(equations.totals, effects, tolerance=1e-4)
+        estimate = Estimate.of(system, log_ratios, effects)
+        score = design.score - design.part(effects, *fixed)
+        variances = [_variance(estimate, role, score) for role in design.random]
+        ratios = np.maximum(np.array(variances) / estimate.noise, np.exp(_LEAST_LOG_RATIO))
+        log_ratios, previous = np.minimum(np.log(ratios), LOG_RATIO_LIMIT), log_ratios
+        # A variance far below the noise's hardly matters, and would be the slowest to settle.
+        if (np.abs(log_ratios - previous) * np.minimum(10 * ratios, 1)).max() < 0.02:
+            break
+    system = equations.at(log_ratios)
+    return Estimate.of(system, log_ratios, system.solve(equations.totals, effects))
+
+
+def _variance(estimate: Estimate, role: Role, score: Floats) -> float:
+    design = estimate.design
+    if role is Role.HEAT:
+        return _between_heats(estimate, score)
+    factor, other = design[role], design[Role.JUDGE if role is Role.ITEM else Role.ITEM]
+    # The summary is each level's shrunk mean, after a shrunk mean of the other factor is removed.
+    # Heats are the items' doing, so only full removal keeps them out of it.
+    ridge = 0 if Role.HEAT in design.span else estimate.noise / estimate.variance(other.role)
+    weight = design.weight
+    share = weight / (other.totals(weight) + ridge)[other.level]
+    summary = factor.totals(weight * (score - other.totals(share * score)[other.level]))
+    crossed = role in (Role.ITEM, Role.JUDGE)
+    overlap = share if crossed else _shared(share, factor, other)
+    trace = factor.totals(weight * (1 - overlap))
+    shrink = 1 / (trace + estimate.noise / estimate.variance(role))
+    seen = max(float(estimate[role] @ (shrink * summary)), 0)
+    typical = min(estimate.noise * np.exp(TYPICAL[role]), _PRIOR_REACH * estimate.variance(role))
+    return (seen + _PRIOR_LEVELS * typical) / (float(trace @ shrink) + _PRIOR_LEVELS)
+
+
+def _between_heats(estimate: Estimate, score: Floats) -> float:
+    """How much more the heats' means differ than their items, judges and noise explain."""
+    design = estimate.design
+    heat = design[Role.HEAT]
+    total = heat.totals(design.weight)
+    share = design.weight / total[heat.level]
+    chance = estimate.noise / total
+    for role in (Role.ITEM, Role.JUDGE):
+        chance += estimate.variance(role) * heat.totals(share * _shared(share, heat, design[role]))
+    means = heat.totals(share * score)
+    precision = 1 / (chance + estimate.variance(Role.HEAT))
+    spread = (means - np.average(means, weights=precision)) ** 2 * heat.size / (heat.size - 1)
+    return float(np.average(spread - chance, weights=precision**2))
+
+
+def _shared(values: Floats, one: Factor, other: Factor) -> Floats:
+    """For each review, the sum over the reviews that have the same level of both factors."""
+    pair: Ints = pd.factorize(one.level * other.size + other.level)[0]
+    return sum_by(pair, values, len(pair))[pair]

@@ -1,0 +1,183 @@
+"""The whole objective on its grid."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+from sdrank.model.penalties import Penalty, Quadratic
+from sdrank.model.problem.cliques import Cliques
+from sdrank.model.problem.grid import Grid
+from sdrank.model.problem.term_sums import Links, TermSums
+
+ROUNDING = 2.0**-44
+"""The relative error of a sum of doubles, with a wide margin."""
+
+UNBOUNDED = 1e200
+"""An infinite slope that a weight of zero still cancels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise `singles` of the scores, plus `links` and `cliques` of their differences.
+
+    `guess` is a rough answer, and `span` holds the least and greatest score given.
+    """
+
+    grid: Grid
+    singles: TermSums
+    links: Links
+    cliques: Cliques | None
+    guess: Floats
+    span: tuple[float, float]
+
+    @property
+    def count(self) -> int:
+        return self.singles.size
+
+    @property
+    def quadratic(self) -> bool:
+        return self.singles.quadratic and self.links.sums.quadratic
+
+    @property
+    def spread(self) -> float:
+        return max(self.span[1] - self.span[0], self.grid.step)
+
+    def objective(self, scores: Floats) -> float:
+        total = self.singles.total(scores) + self.links.sums.total(self.links.gaps(scores))
+        return total + (self.cliques.total(scores) if self.cliques else 0.0)
+
+    def at(self, point: Ints) -> float:
+        """The objective at a grid point."""
+        return self.objective(self.grid.scores(point))
+
+    @cached_property
+    def pairwise(self) -> Problem:
+        """The same problem with its cliques written out as links."""
+        if self.cliques is None:
+            return self
+        pair = self.links.first * self.count + self.links.second
+        listed = [replace(group, slot=pair[group.slot]) for group in self.links.sums.terms]
+        links = Links.merged(self.count, [self.cliques.as_terms(), *listed])
+        shifted = replace(self, links=links, cliques=None)
+        lost = self.objective(self.guess) - shifted.objective(self.guess)
+        sums = replace(links.sums, constant=links.sums.constant + lost)
+        return replace(shifted, links=replace(links, sums=sums))
+
+    @cached_property
+    def tolerance(self) -> Floats:
+        """For each item, the gain from one step below which rounding hides a tie.
+
+        It does not depend on any point, so every solver sees the same ties.
+        """
+        step = self.grid.step
+        ends = list(self.span)
+        if self.drift.any() and self.grid.bounded:
+            ends += [self.grid.low * step, self.grid.high * step]
+        reach = max(step, *map(abs, ends))
+
+        def gentlest_slope(penalty: Penalty) -> float:
+            if isinstance(penalty, Quadratic):
+                return penalty.weight * step
+            probes = np.array([step, -step, self.spread, -self.spread, 0.0])
+            values = penalty(probes)
+            slopes = np.abs((values[:-1] - values[-1]) / probes[:-1])
+            return float(slopes[slopes > 0].min()) if slopes.any() else 0.0
+
+        slope = self.singles.weighted(gentlest_slope)
+        if len(self.links):
+            linked = self.links.sums.weighted(gentlest_slope)
+            slope += self.links.at_ends(self.count, linked, linked)
+        if self.cliques:
+            slope += step * self.cliques.degree
+        # An item with no term at all is tied everywhere, which any tolerance shows.
+        return ROUNDING * reach * np.where(slope > 0, slope, step)
+
+    @cached_property
+    def least_stride(self) -> int:
+        """A stride whose multiples hold the least and the greatest optimum.
+
+        It is above 1 where every penalty bends only at its target, and the targets and bounds
+        share a factor: whole-number scores under |d| need no look at the hundredths.
+        """
+        groups = self.singles.terms + self.links.sums.terms
+        if (
+            self.cliques
+            or not groups
+            or not all(group.penalty.bends_only_at_zero for group in groups)
+        ):
+            return 1
+        targets = np.concatenate([group.target for group in groups]) / self.grid.step
+        points = np.rint(targets)
+        if np.abs(targets - points).max(initial=0) > 1e-12 * np.abs(points).max(initial=1):
+            return 1
+        bounds = (self.grid.low, self.grid.high) if self.grid.bounded else ()
+        return math.gcd(int(np.gcd.reduce(points.astype(np.int64))), *bounds) or 1
+
+    @cached_property
+    def component(self) -> Ints:
+        """Labels for the sets of items that no separation term connects."""
+        tails, heads = self.links.first, self.links.second
+        if self.cliques:
+            neighbours = np.flatnonzero(np.diff(self.cliques.clique) == 0)
+            tails = np.concatenate([tails, self.cliques.item[neighbours]])
+            heads = np.concatenate([heads, self.cliques.item[neighbours + 1]])
+        graph = csr_array((np.ones(len(tails)), (tails, heads)), shape=(self.count, self.count))
+        return connected_components(graph, directed=False)[1].astype(np.int64)
+
+    @cached_property
+    def loose(self) -> tuple[Mask, Mask]:
+        """The items whose whole component never loses by rising, and never by sinking."""
+
+        def never_loses(direction: int) -> Mask:
+            slope = self.singles.weighted(lambda penalty: _final_slope(penalty, direction))
+            if slope.min() > 0:
+                return np.zeros(self.count, dtype=bool)
+            return (sum_by(self.component, slope) <= 0)[self.component]
+
+        return never_loses(1), never_loses(-1)
+
+    @cached_property
+    def fades(self) -> bool:
+        """Whether a penalty flattens out, so that gains come in every size down to nothing."""
+        penalties = (group.penalty for group in self.singles.terms)
+        return any(_final_slope(penalty, way) == 0 for penalty in penalties for way in (1, -1))
+
+    @cached_property
+    def drift(self) -> Ints:
+        """+1 for an item whose component only the upper bound holds, −1 the lower, else 0."""
+        return self.loose[0].astype(np.int64) - self.loose[1]
+
+    def nearest(self, scores: Floats) -> Ints:
+        """The point to search from, given scores near the optimum."""
+        stride = self.least_stride
+        return self.drifted((self.grid.nearest(scores) + stride // 2) // stride * stride)
+
+    def drifted(self, point: Ints) -> Ints:
+        """Shift each drifting component to its bound.
+
+        Far out on exp(−d) the objective is flat to double precision, so no search gets there.
+        """
+        if not self.drift.any():
+            return point
+        room = np.where(self.drift > 0, self.grid.high - point, point - self.grid.low)
+        least = np.full(self.count, np.iinfo(np.int64).max)
+        np.minimum.at(least, self.component, room)
+        return point + self.drift * least[self.component]
+
+
+def _final_slope(penalty: Penalty, direction: int) -> float:
+    """How fast a penalty grows, at last, when the residual keeps moving one way."""
+    if isinstance(penalty, Quadratic):
+        return UNBOUNDED
+    far = 2.0**40
+    with np.errstate(all="ignore"):
+        near, beyond = penalty(np.array([far, 2 * far]) * direction)
+        slope = (beyond - near) / far
+    return float(slope) if np.isfinite(slope) else UNBOUNDED

@@ -1,0 +1,130 @@
+"""Weighted penalties in arrays, added up by the score or the difference that they act on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+from sdrank.model.penalties import Penalty, Quadratic
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """weight · penalty(argument[slot] − target), once for each entry of the arrays."""
+
+    penalty: Penalty
+    slot: Ints
+    target: Floats
+    weight: Floats
+
+    def select(self, keep: Mask | Ints) -> Terms:
+        return Terms(self.penalty, self.slot[keep], self.target[keep], self.weight[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class TermSums:
+    """One convex function for each of `size` arguments: the sum of the terms in its slot."""
+
+    size: int
+    terms: tuple[Terms, ...] = ()
+    constant: float = 0.0
+
+    @classmethod
+    def merged(cls, size: int, terms: Iterable[Terms]) -> TermSums:
+        """Add up terms, with all the quadratic ones of a slot written as one."""
+        squares: list[tuple[Ints, Floats, Floats]] = []
+        others: list[Terms] = []
+        for group in terms:
+            for part in group.penalty.parts:
+                if isinstance(part, Quadratic):
+                    squares.append((group.slot, group.target, group.weight * part.weight))
+                else:
+                    others.append(_without_repeats(replace(group, penalty=part), size))
+        if not squares:
+            return cls(size, tuple(others))
+        slot, target, weight = (np.concatenate(column) for column in zip(*squares, strict=True))
+        total = sum_by(slot, weight, size)
+        centre = sum_by(slot, weight * target, size) / np.where(total > 0, total, 1)
+        used = np.flatnonzero(total)
+        square = Terms(Quadratic(), used, centre[used], total[used])
+        return cls(size, (square, *others), float(weight @ (target - centre[slot]) ** 2))
+
+    @property
+    def quadratic(self) -> bool:
+        return all(isinstance(group.penalty, Quadratic) for group in self.terms)
+
+    def total(self, arguments: Floats) -> float:
+        return self.constant + sum(
+            float(group.weight @ group.penalty(arguments[group.slot] - group.target))
+            for group in self.terms
+        )
+
+    def rises(self, arguments: Floats, *moves: float) -> list[Floats]:
+        """For each move, how much each function grows when its argument grows by that much."""
+        rises = [np.zeros(self.size) for _ in moves]
+        for group in self.terms:
+            residual = arguments[group.slot] - group.target
+            for rise, move in zip(rises, moves, strict=True):
+                each = group.weight * group.penalty.rise(residual, move)
+                rise += sum_by(group.slot, each, self.size)
+        return rises
+
+    def weighted(self, measure: Callable[[Penalty], float]) -> Floats:
+        """Each slot's weighted sum of some property of its penalties."""
+        total = np.zeros(self.size)
+        for group in self.terms:
+            total += sum_by(group.slot, group.weight * measure(group.penalty), self.size)
+        return total
+
+    def select(self, keep: Mask) -> TermSums:
+        """The functions where `keep` is true, renumbered, without the constant."""
+        position = np.cumsum(keep) - 1
+        kept = (group.select(np.flatnonzero(keep[group.slot])) for group in self.terms)
+        terms = tuple(replace(group, slot=position[group.slot]) for group in kept)
+        return TermSums(int(np.count_nonzero(keep)), terms)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """The distinct pairs of items that have terms, and a function of each pair's difference."""
+
+    first: Ints
+    second: Ints
+    sums: TermSums
+
+    @classmethod
+    def merged(cls, count: int, terms: list[Terms]) -> Links:
+        """Gather terms whose slot is `first * count + second`, with first < second."""
+        if not terms:
+            return cls(np.empty(0, np.int64), np.empty(0, np.int64), TermSums(0))
+        link, pairs = pd.factorize(np.concatenate([group.slot for group in terms]), sort=True)
+        slots = np.split(link, np.cumsum([len(group.slot) for group in terms[:-1]], dtype=int))
+        renumbered = (replace(group, slot=slot) for group, slot in zip(terms, slots, strict=True))
+        return cls(pairs // count, pairs % count, TermSums.merged(len(pairs), renumbered))
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def gaps(self, scores: Floats) -> Floats:
+        return scores[self.first] - scores[self.second]
+
+    def at_ends(self, count: int, first: Floats, second: Floats) -> Floats:
+        """Each item's sum of what its links give to their first and to their second item."""
+        return sum_by(self.first, first, count) + sum_by(self.second, second, count)
+
+    def select(self, keep: Mask) -> Links:
+        return Links(self.first[keep], self.second[keep], self.sums.select(keep))
+
+
+def _without_repeats(terms: Terms, size: int) -> Terms:
+    """Judges who agree give equal terms, and on a short scale most do."""
+    if len(terms.slot) < max(2 * size, 5_000):
+        return terms
+    code, targets = pd.factorize(terms.target)
+    term, distinct = pd.factorize(terms.slot * len(targets) + code)
+    slot, code = np.divmod(distinct, len(targets))
+    return Terms(terms.penalty, slot, targets[code], sum_by(term, terms.weight))

@@ -1,0 +1,1 @@
+"""`solve`, its result, and the diagnostics of a ranking."""

@@ -1,0 +1,57 @@
+"""The other way to compare panels that share no judge, where it changes the top k."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sdrank.data.arrays import Floats
+from sdrank.data.errors import some
+from sdrank.ranking.ranking import Ranking, rank_items
+
+_READINGS = {
+    "random": "the panels drew equally strong items",
+    "as-scored": "their judges were equally strict",
+}
+_UNASKED_REVIEWS = 50_000
+"""Two more solves of a larger table are worth their time only if a top k was asked for."""
+
+
+def other_readings(ranking: Ranking) -> tuple[pd.DataFrame | None, tuple[str, ...]]:
+    """Scores and ranks under both readings, and a warning, if they disagree on the top k.
+
+    The columns are `score_random`, `rank_random`, `score_as_scored` and `rank_as_scored`, and the
+    rows follow `ranking.ratings.items`. Without a `top`, the question is who comes first.
+    """
+    ratings, settings = ranking.ratings, ranking.settings
+    if ranking.fit is None or not len(ratings) or ratings.panel.max() < 1:
+        return None, ()
+    if settings.top is None and len(ratings) > _UNASKED_REVIEWS:
+        return None, ()
+    top = settings.top or 1
+    columns: dict[str, Floats] = {}
+    chosen = {}
+    for name in _READINGS:
+        reading = ranking
+        if name != settings.panels:
+            reading = rank_items(ratings, replace(settings, panels=name, solver="auto"))
+        suffix = name.replace("-", "_")
+        columns |= {f"score_{suffix}": reading.scores, f"rank_{suffix}": reading.ranks}
+        chosen[name] = reading.ranks <= top
+    agreed = np.logical_and.reduce(list(chosen.values()))
+    findings = [
+        f"If {_READINGS[name]} (--panels {name}), it includes "
+        f"{some(ratings.items[members & ~agreed])}."
+        for name, members in chosen.items()
+        if (members & ~agreed).any()
+    ]
+    if not findings:
+        return None, ()
+    place = "First place" if top == 1 else f"The top {top}"
+    warning = (
+        f"{place} depends on how panels that share no judge are compared. {' '.join(findings)} "
+        "The table shows both readings; judges who score in more than one panel would settle it."
+    )
+    return pd.DataFrame(columns), (warning,)

@@ -1,0 +1,169 @@
+"""Ratings and settings in, scores and ranks out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sdrank.data.arrays import Floats, Mask, Names
+from sdrank.data.errors import InputError, counted, some
+from sdrank.data.ratings import Ratings
+from sdrank.inference import Fit, calibrate
+from sdrank.model import Model, load_model
+from sdrank.model.building import build_problem, check_anchored, default_step, needs_scale
+from sdrank.model.matching import Matcher
+from sdrank.model.problem import Grid, Problem
+from sdrank.model.terms import ReviewTerms
+from sdrank.ranking.settings import Settings
+from sdrank.solvers import Solution, solve_problem
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """Ratings under a model whose weights are fixed, ready for any solver."""
+
+    ratings: Ratings
+    settings: Settings
+    model: Model
+    fit: Fit | None
+    review_terms: ReviewTerms
+    problem: Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking(Instance):
+    """A solved instance. `scores` and `ranks` follow `ratings.items`, with NaN if unrated."""
+
+    solution: Solution
+    scores: Floats
+    ranks: Floats
+    warnings: tuple[str, ...]
+
+    @property
+    def step(self) -> float:
+        return self.problem.grid.step
+
+    @property
+    def objective(self) -> float:
+        return self.solution.objective
+
+    @property
+    def optimal(self) -> bool:
+        return self.solution.optimal
+
+    @property
+    def solver(self) -> str:
+        return self.solution.solver
+
+    def review_penalties(self) -> Floats:
+        """Each review's share of the objective."""
+        return self.review_terms.by_review(self.solution.scores)
+
+
+def rank_items(ratings: Ratings, settings: Settings) -> Ranking:
+    instance = make_instance(ratings, settings)
+    solution = solve_problem(instance.problem, settings.solver, settings.time_limit)
+    return make_ranking(instance, solution)
+
+
+def make_instance(ratings: Ratings, settings: Settings) -> Instance:
+    if not ratings.rated.any():
+        raise InputError(f"There is no score in {ratings.source}.")
+    model, fit = load_model(settings.model), None
+    if model.calibration is not None:
+        fit = calibrate(ratings, model.calibration, settings.panels)
+        model = replace(model, calibration=None, adjustments=fit.adjustments)
+    review_terms = ReviewTerms(Matcher(ratings, model, settings.protect), settings.sign)
+    scale = settings.scale
+    if scale is not None and settings.lower_is_better:
+        scale = -scale[1], -scale[0]
+    problem = build_problem(review_terms, settings.step or default_step(ratings, scale), scale)
+    check_anchored(problem, review_terms, settings.allow_unanchored)
+    return Instance(ratings, settings, model, fit, review_terms, problem)
+
+
+def make_ranking(instance: Instance, solution: Solution, *, free: bool = True) -> Ranking:
+    """Put labels on a solution. It is `free` unless side constraints shaped it."""
+    ratings, problem = instance.ratings, instance.problem
+    warnings = [
+        *(instance.fit.notices if instance.fit else ()),
+        *_solver_notices(problem, solution),
+    ]
+    merit = solution.scores
+    if problem.grid.bounded and free:
+        merit, held = _past_the_bounds(problem, solution)
+        warnings += _bound_notices(instance, held)
+    elif free and _at_an_end(problem.grid, merit).any():
+        raise needs_scale(instance.model.name)
+    scores, order = np.full((2, len(ratings.items)), np.nan)
+    scores[ratings.rated] = instance.settings.sign * solution.scores + 0.0
+    order[ratings.rated] = merit
+    ranks = competition_ranks(order, ratings.category)
+    return Ranking(
+        **vars(instance), solution=solution, scores=scores, ranks=ranks, warnings=tuple(warnings)
+    )
+
+
+def competition_ranks(merit: Floats, category: Names | None = None) -> Floats:
+    """1 for the highest merit, within each category. Ties share a rank, and NaN has none."""
+    if category is not None:
+        ranks = np.empty(len(merit))
+        codes = np.unique(category, return_inverse=True)[1]
+        for members in np.split(np.argsort(codes), np.cumsum(np.bincount(codes))[:-1]):
+            ranks[members] = competition_ranks(merit[members])
+        return ranks
+    return np.where(np.isnan(merit), np.nan, np.searchsorted(np.sort(-merit), -merit) + 1.0)
+
+
+def _at_an_end(grid: Grid, scores: Floats) -> Mask:
+    points = grid.nearest(scores)
+    return (points == grid.low) | (points == grid.high)
+
+
+def _past_the_bounds(problem: Problem, solution: Solution) -> tuple[Floats, Mask]:
+    """Scores in which the items at a bound lie where they would without it, and which those are."""
+    grid, scores = problem.grid, solution.scores
+    at_end = _at_an_end(grid, scores)
+    if not at_end.any() or solution.timed_out:
+        return scores, np.zeros_like(at_end)
+    if (problem.loose[0] | problem.loose[1]).any():
+        return scores, at_end
+    wide = Grid.around(grid.step, problem.span, 100 * problem.spread)
+    unbounded = solution.unbounded
+    if unbounded is None:
+        unbounded = solve_problem(replace(problem, grid=wide, guess=scores)).scores
+    unbounded = wide.scores(wide.nearest(unbounded))
+    upper = grid.nearest(scores) == grid.high
+    beyond = at_end & np.where(upper, unbounded > scores, unbounded < scores)
+    return np.where(beyond, unbounded, scores), beyond
+
+
+def _bound_notices(instance: Instance, held: Mask) -> list[str]:
+    if not held.any():
+        return []
+    names = some(instance.ratings.items[instance.ratings.rated][held])
+    if instance.problem.drift.any():
+        return [
+            "The bound of the scale decides the level of the scores: this model has no minimum, "
+            f"so each such panel moves until an item meets the bound ({names})."
+        ]
+    return [
+        f"The bounds of the scale hold back {counted(int(held.sum()), 'item')} ({names}). "
+        "Items held at one score are ranked by the scores that they would have without bounds."
+    ]
+
+
+def _solver_notices(problem: Problem, solution: Solution) -> list[str]:
+    if solution.timed_out:
+        return ["The time limit was reached. These are the best scores found, not proven optimal."]
+    if not solution.optimal:
+        return [f"The {solution.solver} solver does not give the proven optimum on the grid."]
+    if solution.found is not solution.scores:
+        excess = problem.objective(solution.found) - solution.objective
+        if excess > 1e-9 * abs(solution.objective) + problem.tolerance.sum():
+            return [
+                f"The {solution.solver} solver stopped {excess:.3g} above the optimum. "
+                "Minimum cuts went the rest of the way."
+            ]
+    return []

@@ -1,0 +1,243 @@
+"""`solve`, and the result that it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from sdrank.data.errors import InputError, counted
+from sdrank.data.ratings import Ratings
+from sdrank.inference import Favouritism
+from sdrank.io.output import preview, terminal_table
+from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.model import Model, ModelSource
+from sdrank.ranking.diagnostics import disputes, influence
+from sdrank.ranking.diagnostics.audit import ByItem, audit
+from sdrank.ranking.diagnostics.explainer import Explainer
+from sdrank.ranking.diagnostics.explanation import Explanation
+from sdrank.ranking.diagnostics.items import item_table, panel_notices
+from sdrank.ranking.diagnostics.judges import judge_table
+from sdrank.ranking.diagnostics.movers import mover_table
+from sdrank.ranking.diagnostics.panel_readings import other_readings
+from sdrank.ranking.diagnostics.review_weights import ReviewWeights, weigh_reviews
+from sdrank.ranking.diagnostics.uncertainty import intervals
+from sdrank.ranking.ranking import Ranking, rank_items
+from sdrank.ranking.settings import Settings
+from sdrank.solvers import UserSolver
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A ranking as a table, best first, with what a reader should know about it."""
+
+    ranking: Ranking
+    table: pd.DataFrame
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> Result:
+        ratings = ranking.ratings
+        warnings = [*ratings.notices, *panel_notices(ratings), *ranking.warnings]
+        extras = []
+        if ranking.settings.top is not None:
+            readings, notices = other_readings(ranking)
+            extras = [intervals(ranking)] + ([] if readings is None else [readings])
+            warnings += notices
+        return cls(ranking, item_table(ranking, extras), warnings)
+
+    @property
+    def objective(self) -> float:
+        """The SD objective at the scores in the table."""
+        return self.ranking.objective
+
+    @property
+    def optimal(self) -> bool:
+        """Whether minimum cuts proved that no point of the grid is better."""
+        return self.ranking.optimal
+
+    @property
+    def solver(self) -> str:
+        return self.ranking.solver
+
+    @property
+    def panels(self) -> int:
+        """How many sets of items share no judge."""
+        return int(self.ranking.ratings.panel.max()) + 1
+
+    @property
+    def model(self) -> Model:
+        """The model with any fitted weights fixed. `model.save(path)` reproduces the scores."""
+        return self.ranking.model
+
+    @property
+    def summary(self) -> str:
+        proof = "proven optimal" if self.optimal else "not proven optimal"
+        return (
+            f"Ranked {counted(self.ranking.problem.count, 'item')} with the {self.model.name} "
+            f"model: objective {self.objective:.10g}, {proof} "
+            f"(step {self.ranking.step:g}, {self.solver} solver)."
+        )
+
+    @property
+    def favouritism(self) -> Favouritism | None:
+        """How much judges favour their own group, if the model estimated that."""
+        return self.ranking.fit.favouritism if self.ranking.fit else None
+
+    @cached_property
+    def weighed(self) -> ReviewWeights:
+        """The adjustment and the weight of each review, on which the diagnostics rest."""
+        return weigh_reviews(self.ranking)
+
+    @cached_property
+    def judges(self) -> pd.DataFrame:
+        """A row for each `judge`, with the `reviews` given and their `mean`.
+
+        `severity` is how many points harsher the judge is than is typical, `agreement` the
+        correlation with the other judges of the same items, and `penalty_share` the judge's part
+        of the penalty on scores. A calibrated model adds `reliability` (1 is typical) and `kind`.
+        Rankings add the number of `comparisons`, and the share `upheld` by the result.
+        """
+        return judge_table(self.weighed)
+
+    @cached_property
+    def movers(self) -> pd.DataFrame:
+        """Each item's `rank`, its `mean_rank` and its `gain` in places, farthest move first.
+
+        Places that the item shared in a tie do not count as gained or lost.
+        """
+        return mover_table(self.weighed)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.weighed)
+
+    def explain(self, item: object) -> Explanation:
+        """One item's reviews, their adjustments, and why its rank differs from the mean's."""
+        return self.explainer.explain(item)
+
+    def audit(
+        self,
+        groups: ByItem | None = None,
+        *,
+        top: int | None = None,
+        truth: ByItem | None = None,
+    ) -> pd.DataFrame:
+        """`sdrank.audit` of this result, by default with its own groups and its own top."""
+        settings = self.ranking.settings
+        return audit(
+            self,
+            self.ranking.ratings if groups is None else groups,
+            top=settings.top if top is None else top,
+            truth=truth,
+            lower_is_better=settings.lower_is_better,
+        )
+
+    def disputed_items(self, most: int = 10) -> pd.DataFrame:
+        """The items whose reviews `spread` most, once adjusted."""
+        return disputes.disputed_items(self.weighed, most)
+
+    def disputed_reviews(self, most: int = 10) -> pd.DataFrame:
+        """The reviews with the widest `gap` from the same item's `others`, once adjusted."""
+        return disputes.disputed_reviews(self.weighed, most)
+
+    def influence(self, top: int | None = None, *, solves: int | None = None) -> pd.DataFrame:
+        """Whether the top `changes` without each `judge`: what `enters`, and what `leaves`.
+
+        The whole ranking is fitted and solved again for the `solves` judges who are nearest to
+        tipping it, by default as many as take seconds. Their `method` is "solved". The rest are
+        "estimated", by averaging the judge's items again with everything else kept as it is,
+        which misses some changes. `changes` is NA where neither was possible.
+        """
+        top = self.ranking.settings.top if top is None else top
+        if top is None:
+            raise InputError("Say how many items will be chosen, with --top K.")
+        return influence.leave_one_out(self.weighed, top, solves)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `sdrank solve --format json` prints."""
+        rows = self.table.astype(object).where(self.table.notna(), None)
+        return self.document() | {"items": rows.to_dict("records")}
+
+    def document(self) -> dict[str, Any]:
+        """The same with the table left as a DataFrame, for the writers."""
+        settings = self.ranking.settings
+        return {
+            "format": 1,
+            "model": self.model.name,
+            "scale": settings.scale,
+            "step": self.ranking.step,
+            "lower_is_better": settings.lower_is_better,
+            "solver": self.solver,
+            "objective": self.objective,
+            "optimal": self.optimal,
+            "panels": self.panels,
+            "warnings": self.warnings,
+            **({"favouritism": asdict(self.favouritism)} if self.favouritism else {}),
+            "items": self.table,
+        }
+
+    def __repr__(self) -> str:
+        rows, rest = preview(self.table)
+        return "\n".join([self.summary, terminal_table(rows), *rest, *self.warnings])
+
+    def _repr_html_(self) -> str:
+        rows, rest = preview(self.table)
+        head, *notes = (f"<p>{escape(line)}</p>" for line in [self.summary, *rest, *self.warnings])
+        return "".join([head, rows.to_html(index=False, na_rep=""), *notes])
+
+
+def solve(
+    ratings: Source,
+    model: ModelSource = "calibrated",
+    *,
+    scale: tuple[float, float] | None = None,
+    step: float | None = None,
+    solver: str | UserSolver = "auto",
+    top: int | None = None,
+    protect: str | Sequence[str] = (),
+    lower_is_better: bool = False,
+    panels: str = "auto",
+    seed: int = 0,
+    time_limit: float | None = None,
+    allow_unanchored: bool = False,
+) -> Result:
+    """Rank items by the proven optimum of a Separation-Deviation model.
+
+    Args:
+        ratings: A score file, a DataFrame, or what `read_ratings` returned.
+        model: A preset's name, a model file or a `Model`.
+        scale: The least and greatest score. Without it no bound binds.
+        step: Scores are its multiples. The default is 0.01, or finer on a narrow scale.
+        solver: A name in `SOLVERS`, or a function from a `Problem` to its scores.
+        top: How many items will be chosen. Adds 90% intervals and the chance `p_top`.
+        protect: The item groups that `group-adjusted` protects.
+        lower_is_better: Mirror everything, asymmetric penalties included.
+        panels: How panels that share no judge compare: `auto`, `random` or `as-scored`.
+        seed: Seeds the rank intervals. The scores do not depend on it.
+        time_limit: Seconds after which the best scores so far are returned as not proven.
+        allow_unanchored: Accept a panel that only the bound of the scale holds.
+    """
+    settings = Settings(
+        model=model,
+        scale=scale,
+        step=step,
+        solver=solver,
+        top=top,
+        protect=protect,
+        lower_is_better=lower_is_better,
+        panels=panels,
+        seed=seed,
+        time_limit=time_limit,
+        allow_unanchored=allow_unanchored,
+    )
+    return solve_with(read_ratings(ratings), settings)
+
+
+def solve_with(ratings: Ratings, settings: Settings) -> Result:
+    check_scores(ratings, settings.scale)
+    return Result.of(rank_items(ratings, settings))

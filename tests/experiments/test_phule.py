@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sdrank.data.errors import InputError
+from sdrank.experiments import phule
+from sdrank.experiments.phule.claims import check_claims
+from sdrank.experiments.phule.experiment import (
+    BFLP,
+    MEAN,
+    METHODS,
+    MIT,
+    OPLP,
+    choose_datasets,
+    run_experiment,
+)
+from sdrank.experiments.phule.outputs import table_2
+
+
+def small_datasets(mit):
+    return [one._replace(items=55, budgets=(0, 2)) for one in choose_datasets(mit)]
+
+
+@pytest.fixture(scope="module")
+def mit(tmp_path_factory):
+    """A stand-in with the shape of the MIT data."""
+    rng = np.random.default_rng(0)
+    scores = rng.normal(rng.uniform(40, 100, (138, 1)), 5, (138, 9))
+    path = tmp_path_factory.mktemp("mit") / "mit.csv"
+    table = pd.DataFrame(scores).rename_axis(index="item", columns="judge")
+    table.stack().rename("score").to_csv(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def experiment(mit):
+    return run_experiment(small_datasets(mit), trials=2, seed=0, workers=1)
+
+
+def test_every_table_and_figure_is_written(tmp_path, monkeypatch, experiment):
+    monkeypatch.setattr(phule, "run_experiment", lambda *arguments: experiment)
+    claims = phule.reproduce_phule(tmp_path, quick=True)
+    assert claims.columns.tolist() == ["claim", "paper", "ours", "holds"]
+    assert claims["claim"].is_unique
+    figures = {"figure-2", "figure-3", "figure-4", "figure-5", "500-candidates"}
+    assert {path.stem for path in tmp_path.glob("*.png")} == figures
+    for name in ("table-1", "table-2"):
+        assert pd.read_csv(tmp_path / f"{name}.csv")["method"].tolist() == list(METHODS)
+
+
+@pytest.mark.parametrize(("lead", "holds"), [(0.1, True), (0.0, False), (-0.1, False)])
+def test_a_claim_holds_only_if_the_measurements_say_so(experiment, lead, holds):
+    finals = experiment.finals.query("file != @MIT")
+    value = 0.5 + lead * finals["method"].isin([OPLP, BFLP])
+    claims = check_claims(experiment._replace(finals=finals.assign(ndcg=value, quality=value)))
+    assert not claims["claim"].str.contains(MIT).any()
+    wins = claims[claims["claim"].str.contains("eight") & ~claims["claim"].str.contains("500")]
+    assert wins["holds"].tolist() == [holds] * 8
+
+
+def test_table_2_counts_the_true_top_ten():
+    ranks = pd.DataFrame({"rank": [1, 15, 30, 2], "true_rank": [1, 2, 3, 11]})
+    (row,) = table_2(ranks.assign(file=MIT, method=MEAN, trial=0)).to_dict("records")
+    assert (row["in the top 10"], row["beyond 25"], row["beyond 40"]) == (1, 1, 0)
+
+
+def test_another_table_is_not_taken_for_the_mit_data(tmp_path):
+    path = tmp_path / "other.csv"
+    path.write_text("item,judge,score\na,x,1\nb,x,2\n")
+    with pytest.raises(InputError, match="138 interviews"):
+        phule.reproduce_phule(tmp_path, mit=path)
+
+
+def test_the_mean_on_the_real_panels(real_data):
+    (dataset,) = [one for one in small_datasets(real_data / "mit_interview.csv") if one.name == MIT]
+    finals = run_experiment([dataset], trials=1, seed=0, workers=1).finals
+    assert finals.query("method == @MEAN and top == 25")["quality"].item() == pytest.approx(0.56)
