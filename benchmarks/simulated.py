@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from harness import show
 
+from sdrank.data.ranks import competition_ranks
 from sdrank.inference import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration
 from sdrank.ranking.diagnostics.uncertainty import intervals
-from sdrank.ranking.ranking import competition_ranks, rank_items
+from sdrank.ranking.ranking import rank_items
 from sdrank.ranking.settings import Settings
 from sdrank.simulation.draw import simulate
 

@@ -18,6 +18,7 @@ from .budget.spending import BudgetRun as BudgetRun
 from .budget.spending import rank_with_budget as rank_with_budget
 from .data.errors import InputError as InputError
 from .data.errors import LimitError as LimitError
+from .data.notices import Notice as Notice
 from .data.ratings import Ratings as Ratings
 from .experiments.comparison import Comparison as Comparison
 from .experiments.comparison import Method as Method

@@ -12,8 +12,9 @@ from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Ranker
 from sdrank.data.arrays import Floats, Names
 from sdrank.data.errors import InputError, counted
+from sdrank.data.ranks import competition_ranks
 from sdrank.data.ratings import Ratings
-from sdrank.ranking.ranking import Ranking, competition_ranks, make_instance, rank_items
+from sdrank.ranking.ranking import Ranking, make_instance, rank_items
 from sdrank.ranking.settings import Settings
 
 # Items with equal reviews must tie, whatever rounding did to their scores' last bits.

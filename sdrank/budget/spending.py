@@ -17,7 +17,7 @@ from sdrank.data.threads import one_thread
 from sdrank.io.output import preview, terminal_table
 from sdrank.io.reading import Source, check_scores, read_ratings
 from sdrank.model import ModelSource
-from sdrank.ranking.settings import Settings
+from sdrank.ranking.settings import Panels, Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +52,7 @@ def rank_with_budget(
     scale: tuple[float, float] | None = None,
     step: float | None = None,
     protect: str | Sequence[str] = (),
-    panels: str = "auto",
+    panels: Panels = "auto",
 ) -> BudgetRun:
     """Ask for up to `budget` more reviews, one at a time, and rank the items.
 

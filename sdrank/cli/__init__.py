@@ -1,23 +1,32 @@
-"""The `sdrank` command. Each subcommand's module imports the heavy libraries only when it runs."""
+"""The `sdrank` command. A subcommand's module is imported only when it runs."""
 
 from importlib import import_module
 
 import click
 
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 
-COMMANDS = (
-    "solve",
-    "report",
-    "suggest",
-    "plan",
-    "compare",
-    "formulations",
-    "export",
-    "simulate",
-    "study",
-    "reproduce",
-)
+# The summaries stand here so that `sdrank --help` imports no numerical library.
+READERS = {
+    "For competition chairs": {
+        "plan": "Assign items to judges.",
+        "solve": "Rank the items, and prove the answer optimal.",
+        "suggest": "Say which reviews to ask for next.",
+        "report": "Write one page for the committee.",
+    },
+    "For optimisation researchers": {
+        "formulations": "Time solvers and formulations on the same instances.",
+        "export": "Write the model as an LP, MPS or DIMACS file.",
+    },
+    "For fairness researchers": {
+        "simulate": "Draw ratings whose true scores are known.",
+        "compare": "Compare ranking methods on the same masks and seeds.",
+        "study": "Run a study file: instances, methods and measures.",
+        "reproduce": "Run both papers' experiments, and check their claims.",
+    },
+}
+COMMANDS = [name for commands in READERS.values() for name in commands]
 
 
 class Refusal(click.ClickException):
@@ -26,10 +35,16 @@ class Refusal(click.ClickException):
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"sdrank.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for reader, commands in READERS.items():
+            with formatter.section(reader):
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -37,7 +52,12 @@ class Commands(click.Group):
         except InputError as error:
             from sdrank.io.output import plain
 
-            raise Refusal("\n".join(map(plain, str(error).split("\n")))) from error
+            lines = error.notice.worded(Use.as_flags).split("\n")
+            raise Refusal("\n".join(map(plain, lines))) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "This machine ran out of memory. Try a smaller input or a quadratic model."
+            ) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

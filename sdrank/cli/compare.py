@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdrank.cli.inputs import reading_options_many
-from sdrank.cli.options import some_model_options
+from sdrank.cli.options import flags
 from sdrank.cli.outputs import notify, output_options
+from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
     from sdrank.data.ratings import Ratings
     from sdrank.experiments.comparison.cases import Subject
-    from sdrank.ranking.settings import Settings
 
 TABLES = ("summary", "trials", "curve", "agreement")
 CURVE_STEPS = 4
@@ -64,13 +64,13 @@ CURVE_STEPS = 4
     show_default=True,
     help="What to print.",
 )
-@some_model_options("lower_is_better", "scale", "protect")
+@flags(Settings, "lower_is_better", "scale", "protect")
 @output_options
 @reading_options_many
 def command(
     reads: list[Callable[[], Ratings]],
     emit: Callable[..., None],
-    settings: Settings,
+    settings: dict[str, Any],
     budget: int,
     methods: tuple[str, ...],
     plots: str | None,
@@ -94,9 +94,7 @@ def command(
         budget,
         methods=methods or None,
         budgets=[budget * step // steps for step in range(steps)],
-        lower_is_better=settings.lower_is_better,
-        scale=settings.scale,
-        protect=settings.protect,
+        **settings,
         **options,
     )
     for note in comparison.notes:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sdrank.cli.inputs import reading_options_many
-from sdrank.cli.options import some_model_options
+from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, notify, output_options
+from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
     from sdrank.data.ratings import Ratings
-    from sdrank.ranking.settings import Settings
 
 
 @click.command("formulations")
@@ -43,12 +43,12 @@ if TYPE_CHECKING:
 @click.option(
     "--plots", metavar="DIR", help="Draw the scaling curves and the performance profile here."
 )
-@some_model_options("scale", "protect", "lower_is_better", "allow_unanchored")
+@flags(Settings, "scale", "protect", "lower_is_better", "allow_unanchored")
 @output_options
 @reading_options_many
 def command(
     reads: list[Callable[[], Ratings]],
-    settings: Settings,
+    settings: dict[str, Any],
     emit: Command,
     models: tuple[str, ...],
     steps: tuple[float, ...],
@@ -67,10 +67,7 @@ def command(
         steps=steps or (None,),
         solvers=solvers or EVERY_SOLVER,
         time_limit=time_limit,
-        scale=settings.scale,
-        protect=settings.protect,
-        lower_is_better=settings.lower_is_better,
-        allow_unanchored=settings.allow_unanchored,
+        **settings,
     )
     emit(table)
     if folder:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Notice, Use
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,10 +21,16 @@ Command = Callable[..., None]
 
 
 def notify(text: str) -> None:
-    """Print a notice on standard error."""
+    """Print a line of progress or a summary on standard error."""
     from sdrank.io.output import plain
 
     click.echo("\n".join(map(plain, text.split("\n"))), err=True)
+
+
+def note(*notices: Notice | str) -> None:
+    """Print notices, with their remedies worded as flags."""
+    for notice in notices:
+        notify(f"Note: {notice if isinstance(notice, str) else notice.worded(Use.as_flags)}")
 
 
 def input_files() -> list[str]:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sdrank.cli.inputs import reading_options
-from sdrank.cli.options import model_options
-from sdrank.cli.outputs import input_files, notify
+from sdrank.cli.options import flags
+from sdrank.cli.outputs import input_files, note, notify
+from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
     from sdrank.data.ratings import Ratings
-    from sdrank.ranking.settings import Settings
     from sdrank.reporting.provenance import Argument
 
 
@@ -30,24 +30,23 @@ if TYPE_CHECKING:
     help="Rank again without each of N judges; the effect of the others is estimated.  "
     "[default: as many as are quick]",
 )
-@model_options
+@flags(Settings)
 @reading_options
 def command(
     read: Callable[[], Ratings],
-    settings: Settings,
+    settings: dict[str, Any],
     output: str,
     title: str | None,
     hide_judges: bool,
     solves: int | None,
 ) -> None:
     """Write one HTML page for the committee. Give --top to see who is clearly in."""
-    from sdrank.ranking.result import solve_with
+    from sdrank.ranking.result import solve
     from sdrank.reporting.page import check_destination, render, save
 
     check_destination(output, input_files())
-    result = solve_with(read(), settings)
-    for warning in result.warnings:
-        notify(f"Note: {warning}")
+    result = solve(read(), **settings)
+    note(*result.notices)
     arguments = sorted(_given_arguments(), key=lambda argument: bool(argument.flag))
     page = render(result, title=title, hide_judges=hide_judges, solves=solves, arguments=arguments)
     if output == "-":

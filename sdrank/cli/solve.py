@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from os.path import realpath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sdrank.cli.inputs import reading_options
-from sdrank.cli.options import model_options
-from sdrank.cli.outputs import Command, input_files, notify, output_options
+from sdrank.cli.options import flags
+from sdrank.cli.outputs import Command, input_files, note, notify, output_options
 from sdrank.data.errors import InputError
+from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from sdrank.data.ratings import Ratings
     from sdrank.ranking.result import Result
-    from sdrank.ranking.settings import Settings
 
 
 @click.command("solve")
-@model_options
+@flags(Settings)
 @output_options
 @click.option("--save-model", metavar="FILE", help="Write the model, with its fitted weights.")
 @click.option("--explain", metavar="ITEM", help="Show how one item came by its score.")
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 @reading_options
 def command(
     read: Callable[[], Ratings],
-    settings: Settings,
+    settings: dict[str, Any],
     emit: Command,
     save_model: str | None,
     explain: str | None,
@@ -46,7 +46,7 @@ def command(
     The options that show something print it in place of the ranking. JSON holds both.
     """
     from sdrank.io.output import check_target
-    from sdrank.ranking.result import solve_with
+    from sdrank.ranking.result import solve
 
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:
@@ -59,10 +59,9 @@ def command(
         others = input_files()
         others.remove(save_model)
         check_target(save_model, others)
-    result = solve_with(read(), settings)
+    result = solve(read(), **settings)
     notify(result.summary)
-    for warning in result.warnings:
-        notify(f"Note: {warning}")
+    note(*result.notices)
     if save_model is not None:
         result.model.save(save_model)
     if explain is not None:

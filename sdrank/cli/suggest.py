@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sdrank.cli.inputs import reading_options
-from sdrank.cli.options import some_model_options
+from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, notify, output_options
 from sdrank.data.errors import counted
+from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
     from sdrank.data.ratings import Ratings
-    from sdrank.ranking.settings import Settings
 
 
 @click.command("suggest")
@@ -44,12 +44,12 @@ if TYPE_CHECKING:
     metavar="N",
     help="The most reviews to ask of one judge.",
 )
-@some_model_options("scale", "lower_is_better")
+@flags(Settings, "scale", "lower_is_better")
 @output_options
 @reading_options
 def command(
     read: Callable[[], Ratings],
-    settings: Settings,
+    settings: dict[str, Any],
     emit: Command,
     budget: int,
     top: int,
@@ -72,8 +72,7 @@ def command(
         top,
         unavailable=unavailable,
         max_extra=max_extra,
-        lower_is_better=settings.lower_is_better,
-        scale=settings.scale,
+        **settings,
     )
     if top >= len(ratings.items):
         notify(f"Note: All {len(ratings.items):,} items are in the top {top:,}; try a lower --top.")

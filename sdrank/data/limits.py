@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sdrank.data.errors import LimitError
+from sdrank.data.notices import Use
 
 
 @dataclass(frozen=True)
@@ -12,12 +13,14 @@ class Limit:
     what: str
     most: int
 
-    def check(self, size: float, cure: str) -> None:
-        """Refuse a size past the limit; `cure` is a sentence that names what would cope."""
+    def check(self, size: float, *remedy: str | Use) -> None:
+        """Refuse a size past the limit. The remedy names what would cope."""
         if size > self.most:
             needed = f"{size:,.0f}" if size < 1e15 else f"{size:.1e}"
             raise LimitError(
-                f"This needs {needed} {self.what}, and the limit is {self.most:,}. {cure}"
+                f"This needs {needed} {self.what}, and the limit is {self.most:,}.",
+                *remedy,
+                code="past-limit",
             )
 
 

@@ -14,6 +14,8 @@ from scipy.sparse.csgraph import connected_components
 from sdrank.data.arrays import Floats, Ints, Mask, Names
 from sdrank.data.errors import counted
 from sdrank.data.limits import DENSE_CELLS
+from sdrank.data.options import SettingsFile
+from sdrank.data.ranks import competition_ranks
 
 
 def _no_codes() -> Ints:
@@ -66,6 +68,12 @@ class Ratings:
     """Where the source has the review of an item by a judge, for messages."""
     criteria: tuple[tuple[str, Floats], ...] = ()
     """Each criterion's name and marks, where the scores as read are means of several."""
+    competition: SettingsFile | None = None
+    """The competition file that named the source. Its settings stand in for the defaults."""
+    reached: Ints | None = None
+    """In a knockout, the last round of each item, from 0. A later round ranks higher."""
+    withdrawn: Mask | None = None
+    """The items that take no place, though their reviews still tell about their judges."""
 
     def __len__(self) -> int:
         return len(self.score)
@@ -109,6 +117,16 @@ class Ratings:
         panel = np.full(count, -1)
         panel[self.rated] = np.unique(labels[self.rated], return_inverse=True)[1]
         return panel
+
+    def standing(self, merit: Floats) -> Floats:
+        """Merit along the last axis, made to follow the rounds reached. It is NaN if withdrawn."""
+        if self.reached is not None:
+            merit = merit + self.reached * 2 * (1 + np.nanmax(np.abs(merit)))
+        return merit if self.withdrawn is None else np.where(self.withdrawn, np.nan, merit)
+
+    def ranks(self, merit: Floats) -> Floats:
+        """Each item's rank in its category. Ties share a rank, and NaN merit has none."""
+        return competition_ranks(self.standing(merit), self.category)
 
     def select(self, keep: Mask) -> Ratings:
         """The reviews where `keep` is true, with every name still listed."""

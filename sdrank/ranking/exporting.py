@@ -10,10 +10,10 @@ from typing import Any
 from sdrank.data.errors import require_known
 from sdrank.data.ratings import Ratings
 from sdrank.io.output import check_target, plain, replacing
-from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.io.reading import Source
 from sdrank.model import ModelSource
 from sdrank.ranking.ranking import Instance, make_instance
-from sdrank.ranking.settings import Settings
+from sdrank.ranking.settings import Settings, prepare
 from sdrank.solvers.refinement import textbook_window
 
 SUFFIXES = (".lp", ".mps", ".dimacs", ".min")
@@ -32,7 +32,7 @@ def export(
     The options are those of `solve`. With `integer` the model is the textbook MIP.
     """
     inputs = [ratings] if isinstance(ratings, str | PathLike) else []
-    export_with(read_ratings(ratings), Settings(model=model, **options), path, integer, inputs)
+    export_with(*prepare(ratings, model=model, **options), path, integer, inputs)
 
 
 def export_with(
@@ -45,7 +45,6 @@ def export_with(
     suffix, inputs = Path(path).suffix, list(inputs)
     require_known("suffix for an export", suffix, SUFFIXES)
     check_target(path, inputs)
-    check_scores(ratings, settings.scale)
     instance = make_instance(ratings, settings)
     with replacing(path, inputs=inputs) as draft:
         if suffix in (".lp", ".mps"):

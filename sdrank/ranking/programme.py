@@ -9,11 +9,11 @@ import numpy as np
 import pyomo.environ as pyo
 
 from sdrank.data.errors import InputError
-from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.io.reading import Source
 from sdrank.model import ModelSource
 from sdrank.ranking.ranking import Instance, make_instance, make_ranking
 from sdrank.ranking.result import Result
-from sdrank.ranking.settings import Settings
+from sdrank.ranking.settings import prepare
 from sdrank.solvers import Solution
 from sdrank.solvers.highs import run_highs
 from sdrank.solvers.linear import linear_model
@@ -36,8 +36,7 @@ def pyomo_model(
     `score[item]` is an item's score and `objective` the SD objective. The options are those of
     `solve`. Add linear constraints and variables, then call `solve_pyomo`.
     """
-    ratings, settings = read_ratings(ratings), Settings(model=model, **options)
-    check_scores(ratings, settings.scale)
+    ratings, settings = prepare(ratings, model=model, **options)
     return build_programme(make_instance(ratings, settings), integer)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Mask, Names
+from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError, counted, some
 from sdrank.data.ratings import Ratings
 from sdrank.inference import Fit, calibrate
@@ -99,21 +99,10 @@ def make_ranking(instance: Instance, solution: Solution, *, free: bool = True) -
     scores, order = np.full((2, len(ratings.items)), np.nan)
     scores[ratings.rated] = instance.settings.sign * solution.scores + 0.0
     order[ratings.rated] = merit
-    ranks = competition_ranks(order, ratings.category)
+    ranks = ratings.ranks(order)
     return Ranking(
         **vars(instance), solution=solution, scores=scores, ranks=ranks, warnings=tuple(warnings)
     )
-
-
-def competition_ranks(merit: Floats, category: Names | None = None) -> Floats:
-    """1 for the highest merit, within each category. Ties share a rank, and NaN has none."""
-    if category is not None:
-        ranks = np.empty(len(merit))
-        codes = np.unique(category, return_inverse=True)[1]
-        for members in np.split(np.argsort(codes), np.cumsum(np.bincount(codes))[:-1]):
-            ranks[members] = competition_ranks(merit[members])
-        return ranks
-    return np.where(np.isnan(merit), np.nan, np.searchsorted(np.sort(-merit), -merit) + 1.0)
 
 
 def _at_an_end(grid: Grid, scores: Floats) -> Mask:

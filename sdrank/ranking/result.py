@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from html import escape
@@ -11,11 +10,12 @@ from typing import Any
 import pandas as pd
 
 from sdrank.data.errors import InputError, counted
-from sdrank.data.ratings import Ratings
+from sdrank.data.notices import Notice, Use
+from sdrank.data.options import takes
 from sdrank.inference import Favouritism
 from sdrank.io.output import preview, terminal_table
-from sdrank.io.reading import Source, check_scores, read_ratings
-from sdrank.model import Model, ModelSource
+from sdrank.io.reading import Source
+from sdrank.model import Model
 from sdrank.ranking.diagnostics import disputes, influence
 from sdrank.ranking.diagnostics.audit import ByItem, audit
 from sdrank.ranking.diagnostics.explainer import Explainer
@@ -27,8 +27,7 @@ from sdrank.ranking.diagnostics.panel_readings import other_readings
 from sdrank.ranking.diagnostics.review_weights import ReviewWeights, weigh_reviews
 from sdrank.ranking.diagnostics.uncertainty import intervals
 from sdrank.ranking.ranking import Ranking, rank_items
-from sdrank.ranking.settings import Settings
-from sdrank.solvers import UserSolver
+from sdrank.ranking.settings import Settings, prepare
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,18 +36,23 @@ class Result:
 
     ranking: Ranking
     table: pd.DataFrame
-    warnings: list[str]
+    notices: list[Notice]
 
     @classmethod
     def of(cls, ranking: Ranking) -> Result:
         ratings = ranking.ratings
-        warnings = [*ratings.notices, *panel_notices(ratings), *ranking.warnings]
+        notices = [*ratings.notices, *panel_notices(ratings), *ranking.warnings]
         extras = []
         if ranking.settings.top is not None:
-            readings, notices = other_readings(ranking)
+            readings, more = other_readings(ranking)
             extras = [intervals(ranking)] + ([] if readings is None else [readings])
-            warnings += notices
-        return cls(ranking, item_table(ranking, extras), warnings)
+            notices += more
+        return cls(ranking, item_table(ranking, extras), notices)  # type: ignore[arg-type]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notices as sentences."""
+        return [str(notice) for notice in self.notices]
 
     @property
     def objective(self) -> float:
@@ -155,7 +159,13 @@ class Result:
         """
         top = self.ranking.settings.top if top is None else top
         if top is None:
-            raise InputError("Say how many items will be chosen, with --top K.")
+            raise InputError(
+                "Influence is measured on the items that will be chosen.",
+                "Say how many, with ",
+                Use(top=...),
+                ".",
+                code="needs-top",
+            )
         return influence.leave_one_out(self.weighed, top, solves)
 
     def to_dict(self) -> dict[str, Any]:
@@ -191,53 +201,10 @@ class Result:
         return "".join([head, rows.to_html(index=False, na_rep=""), *notes])
 
 
-def solve(
-    ratings: Source,
-    model: ModelSource = "calibrated",
-    *,
-    scale: tuple[float, float] | None = None,
-    step: float | None = None,
-    solver: str | UserSolver = "auto",
-    top: int | None = None,
-    protect: str | Sequence[str] = (),
-    lower_is_better: bool = False,
-    panels: str = "auto",
-    seed: int = 0,
-    time_limit: float | None = None,
-    allow_unanchored: bool = False,
-) -> Result:
+@takes(Settings)
+def solve(ratings: Source, **options: Any) -> Result:
     """Rank items by the proven optimum of a Separation-Deviation model.
 
-    Args:
-        ratings: A score file, a DataFrame, or what `read_ratings` returned.
-        model: A preset's name, a model file or a `Model`.
-        scale: The least and greatest score. Without it no bound binds.
-        step: Scores are its multiples. The default is 0.01, or finer on a narrow scale.
-        solver: A name in `SOLVERS`, or a function from a `Problem` to its scores.
-        top: How many items will be chosen. Adds 90% intervals and the chance `p_top`.
-        protect: The item groups that `group-adjusted` protects.
-        lower_is_better: Mirror everything, asymmetric penalties included.
-        panels: How panels that share no judge compare: `auto`, `random` or `as-scored`.
-        seed: Seeds the rank intervals. The scores do not depend on it.
-        time_limit: Seconds after which the best scores so far are returned as not proven.
-        allow_unanchored: Accept a panel that only the bound of the scale holds.
+    `ratings` is a score file, a competition file, a DataFrame, or what `read_ratings` returned.
     """
-    settings = Settings(
-        model=model,
-        scale=scale,
-        step=step,
-        solver=solver,
-        top=top,
-        protect=protect,
-        lower_is_better=lower_is_better,
-        panels=panels,
-        seed=seed,
-        time_limit=time_limit,
-        allow_unanchored=allow_unanchored,
-    )
-    return solve_with(read_ratings(ratings), settings)
-
-
-def solve_with(ratings: Ratings, settings: Settings) -> Result:
-    check_scores(ratings, settings.scale)
-    return Result.of(rank_items(ratings, settings))
+    return Result.of(rank_items(*prepare(ratings, **options)))

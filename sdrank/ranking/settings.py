@@ -1,34 +1,76 @@
 """Everything besides the ratings that decides a ranking."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from sdrank.data.errors import InputError, require_known, require_number, require_whole
-from sdrank.inference import PANELS
-from sdrank.model import ModelSource
+from sdrank.data.notices import Use
+from sdrank.data.options import Options, option
+from sdrank.data.ratings import Ratings
+from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.model import PRESETS, Model, ModelSource, load_model
 from sdrank.model.model import as_names
-from sdrank.solvers import UserSolver
+from sdrank.solvers import SOLVERS, UserSolver
+
+Panels = Literal["auto", "random", "as-scored"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Options):
     """The options of `solve`, checked."""
 
-    model: ModelSource = "calibrated"
-    scale: tuple[float, float] | None = None
-    step: float | None = None
-    solver: str | UserSolver = "auto"
-    top: int | None = None
-    protect: Sequence[str] = ()
-    lower_is_better: bool = False
-    panels: str = "auto"
-    seed: int = 0
-    time_limit: float | None = None
-    allow_unanchored: bool = False
+    TABLE = "solve"
+
+    model: ModelSource = option(
+        "calibrated", f"A model file or a preset: {', '.join(PRESETS)}.", metavar="M", path=True
+    )
+    _: KW_ONLY
+    scale: tuple[float, float] | None = option(
+        None, "The least and greatest score. Without it no bound binds.", metavar="LO HI"
+    )
+    step: float | None = option(
+        None,
+        "Scores are multiples of this. The default is 0.01, or finer on a narrow scale.",
+        metavar="S",
+    )
+    solver: str | UserSolver = option(
+        "auto", f"{', '.join(SOLVERS)} or pyomo:NAME.", metavar="NAME"
+    )
+    top: int | None = option(
+        None,
+        "How many items will be chosen. Adds 90% intervals and the chance of a place, p_top.",
+        metavar="K",
+    )
+    protect: str | Sequence[str] = option(
+        (), "An item group that group-adjusted protects.", metavar="GROUP"
+    )
+    withdraw: str | Sequence[str] = option(
+        (),
+        "An item that takes no place. Its reviews still count, so no other score changes.",
+        metavar="ITEM",
+    )
+    lower_is_better: bool = option(False, "A low score is best.")
+    panels: Panels = option(
+        "auto", "Whether panels that share no judge are equally strong (random) or as scored."
+    )
+    level: Literal["common", "own", "other"] | None = option(
+        None, "For favouritism, the kind of review whose level is kept. The default is common."
+    )
+    seed: int = option(0, "Seeds the rank intervals. The scores do not depend on it.", metavar="N")
+    time_limit: float | None = option(
+        None, "Return the best scores so far, as not proven, after this long.", metavar="SECONDS"
+    )
+    allow_unanchored: bool = option(False, "Accept a panel that only a bound of the scale holds.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "protect", as_names("protect", self.protect or ()))
-        require_known("way to compare panels", self.panels, PANELS)
+        object.__setattr__(self, "withdraw", as_names("withdraw", self.withdraw or ()))
         require_whole("The seed", self.seed, least=0)
         if self.top is not None:
             require_whole("top", self.top, least=1)
@@ -37,10 +79,13 @@ class Settings:
         if self.step is not None:
             require_number("The step", self.step)
             if self.step <= 0:
-                raise InputError(f"The step must be above zero, not {self.step}.")
+                raise InputError(f"The step must be above zero, not {self.step}.", code="bad-value")
             object.__setattr__(self, "step", float(self.step))
         if self.scale is not None:
             object.__setattr__(self, "scale", _checked_scale(self.scale))
+        if self.level is not None:
+            object.__setattr__(self, "model", _with_level(load_model(self.model), self.level))
+            object.__setattr__(self, "level", None)
 
     @property
     def sign(self) -> int:
@@ -48,16 +93,45 @@ class Settings:
         return -1 if self.lower_is_better else 1
 
 
+def prepare(source: Source, /, **options: Any) -> tuple[Ratings, Settings]:
+    """Read the ratings, let their competition file fill in the settings, and check the scores."""
+    ratings = read_ratings(source)
+    settings = Settings.of(ratings.competition, **options)
+    check_scores(ratings, settings.scale)
+    if settings.withdraw:
+        for item in settings.withdraw:
+            require_known("item to withdraw", item, ratings.items)
+        ratings = replace(ratings, withdrawn=np.isin(ratings.items, settings.withdraw))
+    return ratings, settings
+
+
+def _with_level(model: Model, level: str) -> Model:
+    if model.calibration is None or model.calibration.favouritism == "none":
+        raise InputError(
+            "A level needs a model that fits favouritism.",
+            "Add ",
+            Use(model="favouritism"),
+            ".",
+            code="level-without-favouritism",
+        )
+    return replace(model, calibration=replace(model.calibration, level=level))
+
+
 def _checked_scale(scale: tuple[float, float]) -> tuple[float, float]:
     try:
         low, high = scale
     except (TypeError, ValueError):
-        raise InputError(f"The scale must be two numbers, low and high, not {scale!r}.") from None
+        raise InputError(
+            f"The scale must be two numbers, low and high, not {scale!r}.", code="bad-value"
+        ) from None
     for end in (low, high):
         require_number("Each end of the scale", end)
     if low >= high:
         raise InputError(
-            f"The scale must run from low to high, not from {low:g} to {high:g}. "
-            "If a low score is best, say so with --lower-is-better."
+            f"The scale must run from low to high, not from {low:g} to {high:g}.",
+            "If a low score is best, say so with ",
+            Use(lower_is_better=True),
+            ".",
+            code="bad-value",
         )
     return float(low), float(high)

@@ -94,7 +94,7 @@ def test_comparisons_alone_give_their_margins_and_order():
         ({"model": "quadratc"}, "Did you mean 'quadratic'"),
         ({"solver": "gurobi"}, "Choose from"),
         ({"solver": "pyomo:nothing"}, "no solver named"),
-        ({"scale": (10, 1)}, "lower-is-better"),
+        ({"scale": (10, 1)}, "lower_is_better=True"),
         ({"scale": 10}, "two numbers"),
         ({"step": 0}, "above zero"),
         ({"step": 1e-15}, "grid points"),

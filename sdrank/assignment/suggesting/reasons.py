@@ -6,10 +6,10 @@ import pandas as pd
 from sdrank.assignment.suggesting.batch import Batch
 from sdrank.data.arrays import Floats, Names
 from sdrank.data.errors import counted
+from sdrank.data.ranks import competition_ranks
 from sdrank.data.ratings import Ratings
 from sdrank.inference.cutoff.beliefs import Beliefs
 from sdrank.inference.cutoff.questions import Contest
-from sdrank.ranking.ranking import competition_ranks
 
 # Standard deviations from the cutoff within which a place is open, and beyond which it is settled.
 _CLOSE, _SETTLED = 0.5, 2.5

@@ -10,8 +10,9 @@ import pandas as pd
 from sdrank.data.arrays import Floats
 from sdrank.data.errors import some
 from sdrank.ranking.ranking import Ranking, rank_items
+from sdrank.ranking.settings import Panels
 
-_READINGS = {
+_READINGS: dict[Panels, str] = {
     "random": "the panels drew equally strong items",
     "as-scored": "their judges were equally strict",
 }

@@ -15,9 +15,10 @@ import numpy as np
 import pandas as pd
 
 from sdrank.data.arrays import Floats, Ints
+from sdrank.data.ranks import competition_ranks
 from sdrank.data.ratings import Ratings
 from sdrank.model import Model, Quadratic
-from sdrank.ranking.ranking import Ranking, competition_ranks
+from sdrank.ranking.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)

@@ -132,5 +132,5 @@ def test_nothing_is_estimated_from_rankings():
 
 
 def test_influence_needs_a_top():
-    with pytest.raises(sdrank.InputError, match="--top"):
+    with pytest.raises(sdrank.InputError, match="top="):
         sdrank.solve(crossed({"a": 0})).influence()

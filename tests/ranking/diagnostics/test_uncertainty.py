@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sdrank.data.ranks import competition_ranks
 from sdrank.data.ratings import Comparisons
 from sdrank.io.reading import read_ratings
 from sdrank.model import PRESETS
 from sdrank.ranking.diagnostics.uncertainty import intervals
-from sdrank.ranking.ranking import competition_ranks, rank_items
+from sdrank.ranking.ranking import rank_items
 from sdrank.ranking.settings import Settings
 from sdrank.simulation.draw import simulate
 

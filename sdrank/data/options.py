@@ -1,0 +1,192 @@
+"""An option is one typed field. Its keyword, flag, help and key in a file all follow from that."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields, replace
+from functools import cache, wraps
+from pathlib import Path
+from types import UnionType
+from typing import (
+    Any,
+    ClassVar,
+    Concatenate,
+    Literal,
+    ParamSpec,
+    Self,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+import msgspec
+
+from sdrank.data.errors import InputError, require_known
+
+Default = TypeVar("Default")
+Returned = TypeVar("Returned")
+Subject = TypeVar("Subject")
+Keywords = ParamSpec("Keywords")
+
+
+def option(default: Default, help: str, *, metavar: str = "", path: bool = False) -> Default:
+    """Declare a field of an `Options` class.
+
+    A `path` in a settings file is relative to that file, if there is such a file beside it.
+    """
+    return field(default=default, metadata={"help": help, "metavar": metavar, "path": path})
+
+
+@dataclass(frozen=True)
+class Form:
+    """How an option is written outside Python: `count` values of one type, perhaps repeatedly."""
+
+    scalar: type
+    choices: tuple[str, ...] = ()
+    count: int = 1
+    repeated: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    """One declared option. It has no `form` if only Python can give it a value."""
+
+    name: str
+    hint: Any
+    default: Any
+    help: str
+    metavar: str
+    path: bool
+    form: Form | None
+
+    def from_file(self, value: object, folder: Path) -> object:
+        assert self.form is not None
+        kind: Any = self.form.scalar
+        if self.form.count > 1:
+            kind = tuple[(kind,) * self.form.count]  # type: ignore[misc]
+        elif self.form.repeated:
+            kind = kind | list[kind]
+        if any(get_origin(member) is Mapping for member in get_args(self.hint)):
+            kind = kind | dict[str, Any]
+        value = msgspec.convert(value, kind)
+        return _beside(folder, value) if self.path else value
+
+
+def _beside(folder: Path, name: Any) -> object:
+    if isinstance(name, list):
+        return [_beside(folder, one) for one in name]
+    return str(folder / name) if (folder / name).exists() else name
+
+
+def _form(hint: Any) -> Form | None:
+    origin, members = get_origin(hint), get_args(hint)
+    if hint in (str, int, float, bool):
+        return Form(hint)
+    if origin is Literal:
+        return Form(str, choices=members)
+    if origin is tuple and ... not in members:
+        return Form(members[0], count=len(members))
+    if origin in (tuple, Sequence) and (inner := _form(members[0])):
+        return replace(inner, repeated=True)
+    if origin in (Union, UnionType):
+        forms = [form for form in map(_form, members) if form]
+        return max(forms, key=lambda form: form.repeated, default=None)
+    return None
+
+
+def declared(kind: type) -> dict[str, Option]:
+    """The options of a class, by name."""
+    return _declared(kind)
+
+
+@cache
+def _declared(kind: type) -> dict[str, Option]:
+    hints = get_type_hints(kind)
+    return {
+        one.name: Option(
+            one.name, hints[one.name], one.default, **one.metadata, form=_form(hints[one.name])
+        )
+        for one in fields(kind)
+        if one.metadata and one.default is not MISSING
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class SettingsFile:
+    """The tables of a TOML file, each of which holds the options of one `Options` class."""
+
+    path: Path
+    tables: Mapping[str, Mapping[str, object]]
+
+    def options(self, kind: type[Options]) -> dict[str, Any]:
+        """What the file states for this class, as keywords."""
+        known = {name: one for name, one in declared(kind).items() if one.form}
+        stated = {}
+        for name, value in self.tables.get(kind.TABLE, {}).items():
+            require_known(f"key in [{kind.TABLE}] of {self.path.name}:", name, known)
+            try:
+                stated[name] = known[name].from_file(value, self.path.parent)
+            except msgspec.ValidationError as error:
+                place = f"{self.path.name}, [{kind.TABLE}] {name}"
+                raise InputError(f"{place}: {error}.", code="bad-value", place=place) from None
+        return stated
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The base of a dataclass whose fields are made by `option`."""
+
+    TABLE: ClassVar[str]
+    """The table of a competition file that holds these options."""
+
+    @classmethod
+    def of(cls, file: SettingsFile | None, /, **given: Any) -> Self:
+        """The options that were given, then those that the file states, then the defaults."""
+        for name in given:
+            require_known("option", name, declared(cls))
+        return cls(**(file.options(cls) if file else {}) | given)
+
+    def __post_init__(self) -> None:
+        for name, one in declared(type(self)).items():
+            value = getattr(self, name)
+            if one.form and one.form.choices and value is not None:
+                for choice in (
+                    value if one.form.repeated and not isinstance(value, str) else [value]
+                ):
+                    require_known(f"value of {name}", choice, one.form.choices)
+
+
+def takes(
+    kind: Callable[Keywords, Options],
+) -> Callable[
+    [Callable[Concatenate[Subject, ...], Returned]],
+    Callable[Concatenate[Subject, Keywords], Returned],
+]:
+    """Give `function(subject, **options)` the options of a class as its own parameters.
+
+    `help()` and type checkers see each of them. The function receives only those that were given,
+    so that a settings file can fill in the rest.
+    """
+    options = declared(cast(type, kind))
+    parameters = list(inspect.signature(kind).parameters.values())
+    positional = [one.name for one in parameters if one.kind is one.POSITIONAL_OR_KEYWORD]
+
+    def decorate(function: Any) -> Any:
+        own = inspect.signature(function)
+        subject = next(iter(own.parameters.values()))
+        leading = inspect.Signature([subject, *parameters[: len(positional)]])
+
+        @wraps(function)
+        def with_options(*args: Any, **keywords: Any) -> Any:
+            return function(**leading.bind_partial(*args).arguments, **keywords)
+
+        described = "".join(f"\n    {one.name}: {one.help}" for one in options.values())
+        with_options.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:{described}"
+        vars(with_options)["__signature__"] = own.replace(parameters=[subject, *parameters])
+        return with_options
+
+    return decorate
