@@ -7,23 +7,20 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import pandas as pd
 
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Notice, Use
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sdrank.io.output import check_target, format_of, plain, table_text, write_table
 
 Command = Callable[..., None]
 
 
 def notify(text: str) -> None:
     """Print a line of progress or a summary on standard error."""
-    from sdrank.io.output import plain
-
     click.echo("\n".join(map(plain, text.split("\n"))), err=True)
 
 
@@ -50,19 +47,21 @@ def _paths(value: object) -> Iterator[str]:
 
 
 def output_options(command: Command) -> Command:
-    """Add --format and --output, and pass `emit(frame, document=None)` in their place."""
+    """Add --format and --output, and pass `emit(frame, document, sheets)` in their place."""
 
     @click.option(
         "--format",
         "format",
-        type=click.Choice(["table", "csv", "json", "xlsx"], case_sensitive=False),
+        type=click.Choice(
+            ["table", "csv", "json", "xlsx", "markdown", "latex"], case_sensitive=False
+        ),
         help="How to write the result.  [default: by the suffix of --output, else table]",
     )
     @click.option(
         "--output",
         "-o",
         metavar="FILE",
-        help="Write the result to this file (.csv, .tsv, .json, .xlsx or .txt).",
+        help="Write the result to this file (.csv, .tsv, .json, .xlsx, .md, .tex or .txt).",
     )
     @wraps(command)
     def with_emit(*args: Any, format: str | None, output: str | None, **rest: Any) -> None:
@@ -76,9 +75,7 @@ def _printer(format: str) -> Command:
     if format == "xlsx":
         raise InputError("An Excel workbook needs a file. Add --output FILE.xlsx.")
 
-    def emit(frame: pd.DataFrame, document: object = None) -> None:
-        from sdrank.io.output import table_text
-
+    def emit(frame: pd.DataFrame, document: object = None, sheets: Any = None) -> None:
         encoding = sys.stdout.encoding if format == "table" else "utf-8"
         text = table_text(frame, format, document)
         try:
@@ -93,16 +90,14 @@ def _printer(format: str) -> Command:
 
 def _saver(format: str | None, output: Any) -> Command:
     """Check the file now, so that a long run does not end in a refusal."""
-    from sdrank.io.output import check_target, format_of, write_table
-
     inputs = input_files()
     check_target(output, inputs)
     if Path(output).suffix.lower() == ".xlsx" and format not in (None, "xlsx"):
         raise InputError(f"{output} is named as an Excel workbook. Leave out --format {format}.")
     chosen = format or format_of(output)
 
-    def emit(frame: pd.DataFrame, document: object = None) -> None:
-        write_table(frame, output, inputs=inputs, document=document, format=chosen)
+    def emit(frame: pd.DataFrame, document: object = None, sheets: Any = None) -> None:
+        write_table(frame, output, inputs=inputs, document=document, sheets=sheets, format=chosen)
         notify(f"Wrote {output}.")
 
     return emit

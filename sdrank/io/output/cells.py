@@ -9,6 +9,10 @@ import pandas as pd
 from sdrank.data.arrays import Ints
 
 
+def is_numeric(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind in "fiu"
+
+
 def distinct(column: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
     """Each row's position among the distinct values, or -1 if missing, and those values."""
     try:

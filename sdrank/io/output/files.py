@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sdrank.data.errors import InputError
+from sdrank.data.errors import InputError, some
 
 FilePath = str | PathLike[str]
 
@@ -17,15 +17,36 @@ def check_target(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     target = Path(path)
     with _explained(path):
         if target.is_dir():
-            raise InputError(f"{path} is a folder. Name a file to write.")
+            raise InputError(
+                f"{path} is a folder.", "Name a file to write.", code="unwritable", place=str(path)
+            )
         if not target.resolve().parent.is_dir():
-            raise InputError(f"Cannot write {path}: its folder does not exist. Create it first.")
+            raise InputError(
+                f"Cannot write {path}: its folder does not exist.",
+                "Create it first.",
+                code="unwritable",
+                place=str(path),
+            )
     for source in inputs:
         with suppress(OSError):
             if target.samefile(source):
                 raise InputError(
-                    f"Writing {path} would overwrite the input {source}. Choose another name."
+                    f"Writing {path} would overwrite the input {source}.",
+                    "Choose another name.",
+                    code="would-overwrite",
+                    place=str(path),
                 )
+
+
+def check_unused(*paths: FilePath) -> None:
+    """Refuse to replace files whose names sdrank chose, since the user never agreed to that."""
+    if taken := [str(path) for path in paths if Path(path).exists()]:
+        raise InputError(
+            f"This would overwrite {some(taken)}.",
+            "Move or delete what is there, or write to another place.",
+            code="would-overwrite",
+            place=taken[0],
+        )
 
 
 @contextmanager
@@ -54,6 +75,8 @@ def _explained(path: FilePath) -> Iterator[None]:
         raise
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Close it if it is open, or choose another place."
+            f"Cannot write {path}: {error.strerror or error}.",
+            "Close it if it is open, or choose another place.",
+            code="unwritable",
+            place=str(path),
         ) from error

@@ -1,19 +1,28 @@
-"""Tables as CSV, JSON and Excel."""
+"""Tables in the format of a file's suffix: CSV, JSON, Excel, Markdown or LaTeX."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sdrank.data.errors import InputError
-from sdrank.io.output.cells import distinct, spread, written
+from sdrank.data.errors import InputError, LimitError
+from sdrank.io.output.cells import distinct, is_numeric, spread, written
 from sdrank.io.output.files import FilePath, replacing
+from sdrank.io.output.markup import latex_table, markdown_table
 from sdrank.io.output.terminal import plain, terminal_table
 
-FORMATS = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".xlsx": "xlsx", ".txt": "table"}
+FORMATS = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "json",
+    ".xlsx": "xlsx",
+    ".txt": "table",
+    ".md": "markdown",
+    ".tex": "latex",
+}
 _EXCEL_ROWS = 1_048_575
 # What a spreadsheet would run. A signed number is harmless, and stays as it is.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]*$))")
@@ -26,7 +35,10 @@ def format_of(path: FilePath) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(
-            f"Cannot tell the format of {path}. End its name in one of {', '.join(FORMATS)}."
+            f"Cannot tell the format of {path}.",
+            f"End its name in one of {', '.join(FORMATS)}.",
+            code="unknown-format",
+            place=str(path),
         )
     return FORMATS[suffix]
 
@@ -37,13 +49,17 @@ def write_table(
     *,
     inputs: Iterable[FilePath] = (),
     document: object = None,
+    sheets: Callable[[], Mapping[str, pd.DataFrame]] | None = None,
     format: str | None = None,
 ) -> None:
-    """Save a table in the format of the suffix. JSON holds `document` if given, else the rows."""
+    """Save a table in the format of the suffix.
+
+    In place of its rows, JSON holds the `document` and a workbook the named `sheets`, if given.
+    """
     format = format or format_of(path)
     with replacing(path, inputs=inputs) as draft:
         if format == "xlsx":
-            draft.write_bytes(_workbook(frame))
+            draft.write_bytes(_workbook(sheets() if sheets else {"Sheet1": frame}))
             return
         text = table_text(frame, format, document)
         # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
@@ -57,13 +73,15 @@ def table_text(frame: pd.DataFrame, format: str, document: object = None) -> str
         return json_text(frame if document is None else document)
     if format == "table":
         return terminal_table(frame) + "\n"
+    if format in ("markdown", "latex"):
+        return markdown_table(frame) if format == "markdown" else latex_table(frame)
     return csv_text(frame, "\t" if format == "tsv" else ",")
 
 
 def csv_text(frame: pd.DataFrame, separator: str = ",") -> str:
     """CSV with every number in full, and an apostrophe before text that looks like a formula."""
     columns = [
-        [_csv_field(name), *(_numbers if column.dtype.kind in "fiu" else _fields)(column)]
+        [_csv_field(name), *(_numbers if is_numeric(column) else _fields)(column)]
         for name, column in frame.items()
     ]
     return "\n".join(map(separator.join, zip(*columns, strict=True))) + "\n"
@@ -114,28 +132,36 @@ def _builtin(value: object) -> object:
     return None if value is pd.NA or value is pd.NaT else str(value)
 
 
-def _workbook(frame: pd.DataFrame) -> bytes:
+def _workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     from io import BytesIO
 
     from xlsxwriter import Workbook
 
-    if len(frame) > _EXCEL_ROWS:
-        raise InputError(f"An Excel sheet cannot hold {len(frame):,} rows. Write a .csv file.")
     stream = BytesIO()
     with Workbook(stream, {"in_memory": True, "nan_inf_to_errors": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, (name, column) in enumerate(frame.items()):
-            sheet.write_string(0, place, str(name), bold)
-            present = column.notna().to_numpy()
-            rows = (np.flatnonzero(present) + 1).tolist()
-            for row, value in zip(rows, column[present].tolist(), strict=True):
-                if isinstance(value, bool):
-                    sheet.write_boolean(row, place, value)
-                elif isinstance(value, int | float):
-                    sheet.write_number(row, place, value)
-                else:
-                    sheet.write_string(row, place, str(value))
-            longest = max(len(str(value)) for value in [name, *column.iloc[:200]])
-            sheet.set_column(place, place, min(longest, 50) + 2)
+        for title, frame in sheets.items():
+            _fill(book.add_worksheet(title), frame, book.add_format({"bold": True}))
     return stream.getvalue()
+
+
+def _fill(sheet: Any, frame: pd.DataFrame, bold: Any) -> None:
+    if len(frame) > _EXCEL_ROWS:
+        raise LimitError(
+            f"An Excel sheet cannot hold {len(frame):,} rows.",
+            "Write a .csv file.",
+            code="past-limit",
+        )
+    sheet.freeze_panes(1, 0)
+    for place, (name, column) in enumerate(frame.items()):
+        sheet.write_string(0, place, str(name), bold)
+        present = column.notna().to_numpy()
+        rows = (np.flatnonzero(present) + 1).tolist()
+        for row, value in zip(rows, column[present].tolist(), strict=True):
+            if isinstance(value, bool):
+                sheet.write_boolean(row, place, value)
+            elif isinstance(value, int | float):
+                sheet.write_number(row, place, value)
+            else:
+                sheet.write_string(row, place, str(value))
+        longest = max(len(str(value)) for value in [name, *column.iloc[:200]])
+        sheet.set_column(place, place, min(longest, 50) + 2)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from sdrank.io.output.cells import distinct, spread
+from sdrank.data.arrays import Ints
+from sdrank.io.output.cells import distinct, is_numeric, spread
 
 # Control characters drive a terminal, and direction overrides reorder the rest of the line.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,19 +34,23 @@ def preview(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return table.head(_ROWS_IN_REPR), [f"... and {hidden:,} more in .table"] * (hidden > 0)
 
 
-def _column(name: str, column: "pd.Series[Any]") -> list[str]:
+def shown(column: "pd.Series[Any]") -> tuple[Ints, list[str]]:
+    """Each row's position among the distinct values, and those values as a person reads them."""
     codes, values = distinct(column)
     if column.dtype.kind == "f":
-        texts = list(map(_number_format(values).__mod__, values))
-    else:
-        texts = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+        return codes, list(map(_number_format(values).__mod__, values))
+    return codes, [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+
+
+def _column(name: str, column: "pd.Series[Any]") -> list[str]:
+    codes, texts = shown(column)
     texts = [name, _MISSING, *texts]
     if not "".join(texts).isprintable():
         texts = list(map(plain, texts))
     sizes = list(map(len if "".join(texts).isascii() else cell_len, texts))
     # One very long name must not pad every other row.
     width = min(max(sizes), _WIDEST)
-    pad = str.rjust if column.dtype.kind in "fiu" else str.ljust
+    pad = str.rjust if is_numeric(column) else str.ljust
     name, missing, *texts = (
         pad(text, width + len(text) - size) for text, size in zip(texts, sizes, strict=True)
     )

@@ -9,7 +9,15 @@ import pytest
 from rich.cells import cell_len
 
 from sdrank.data.errors import InputError
-from sdrank.io.output import csv_text, json_text, plain, replacing, terminal_table, write_table
+from sdrank.io.output import (
+    csv_text,
+    json_text,
+    plain,
+    replacing,
+    table_text,
+    terminal_table,
+    write_table,
+)
 
 NAMES = [
     "=1+1",
@@ -91,3 +99,27 @@ def test_a_bad_target_is_refused(name, tmp_path):
     with pytest.raises(InputError):
         write_table(FRAME, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_markdown_and_latex_keep_names_as_text():
+    frame = pd.DataFrame({"p_top": [0.5, None], "item": ["a|b *c*", r"\input{x} 5%"]})
+    assert table_text(frame, "markdown").splitlines() == [
+        "| p_top | item |",
+        "| ---: | --- |",
+        r"| 0.5 | a\|b \*c\* |",
+        r"|  | \\input{x} 5% |",
+    ]
+    lines = table_text(frame, "latex").splitlines()
+    assert lines[0] == r"\begin{tabular}{rl}"
+    assert lines[2] == r"p\_top & item \\"
+    assert lines[5] == r" & \textbackslash{}input\{x\} 5\% \\"
+
+
+def test_a_workbook_takes_several_sheets(tmp_path):
+    sheets = {"One": pd.DataFrame({"a": [1]}), "Two": pd.DataFrame({"b": ["=1+1"]})}
+    write_table(sheets["One"], tmp_path / "out.xlsx", sheets=lambda: sheets)
+    read = pd.read_excel(tmp_path / "out.xlsx", sheet_name=None, engine="openpyxl")
+    assert {name: frame.to_dict("list") for name, frame in read.items()} == {
+        "One": {"a": [1]},
+        "Two": {"b": ["=1+1"]},
+    }
