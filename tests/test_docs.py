@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,10 +13,14 @@ from sdrank.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A program that follows the docs of any release must keep working.
+RELEASED = sorted(ROOT.glob("tests/released/*/examples/*.md"))
 BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", PAGES + RELEASED, ids=lambda page: f"{page.parent.name}-{page.name}"
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
@@ -49,3 +55,8 @@ def test_the_api_page_lists_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     assert [name for name in sdrank.__all__ if not re.search(rf"`{name}\b", page)] == []
     assert all(getattr(sdrank, name) is not None for name in sdrank.__all__)
+
+
+def test_metrics_need_no_import_of_their_own():
+    code = "import sdrank; print(sdrank.metrics.ndcg.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "ndcg"
