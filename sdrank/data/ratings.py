@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from sdrank.data.arrays import Floats, Ints, Mask, Names
 from sdrank.data.errors import counted
 from sdrank.data.limits import DENSE_CELLS
+from sdrank.data.notices import Notice
 from sdrank.data.options import SettingsFile
 from sdrank.data.ranks import competition_ranks
+
+_BY_REVIEW = ("item", "judge", "score", "confidence", "criteria", "round", "time", "comments")
 
 
 def _no_codes() -> Ints:
@@ -63,11 +67,25 @@ class Ratings:
     source: str = "the ratings"
     summary: str = ""
     """One line on what was read, and how."""
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     locate: Callable[[str, str], str] | None = None
     """Where the source has the review of an item by a judge, for messages."""
-    criteria: tuple[tuple[str, Floats], ...] = ()
-    """Each criterion's name and marks, where the scores as read are means of several."""
+    criteria: pd.DataFrame | None = None
+    """A row a review and a column a criterion: the marks as given, with NaN for a blank."""
+    maxima: Mapping[str, float] = field(default_factory=dict)
+    """The greatest mark of each criterion, where the rubric states it."""
+    round: Names | None = None
+    """The name of each review's round."""
+    time: NDArray[np.datetime64] | None = None
+    """When each review was given, or NaT."""
+    comments: pd.DataFrame | None = None
+    """A row a review and a column of text for each heading. Some may be for the chair alone."""
+    item_columns: pd.DataFrame | None = None
+    """A row an item: what else the source says of it, such as a title or a school, as text."""
+    outstanding: frozenset[tuple[str, str]] = frozenset()
+    """The (item, judge) pairs that have a row of their own and no score yet."""
+    files: tuple[str, ...] = ()
+    """Every file that was read."""
     competition: SettingsFile | None = None
     """The competition file that named the source. Its settings stand in for the defaults."""
     reached: Ints | None = None
@@ -130,9 +148,12 @@ class Ratings:
 
     def select(self, keep: Mask) -> Ratings:
         """The reviews where `keep` is true, with every name still listed."""
-        return self.with_reviews(
-            self.item[keep], self.judge[keep], self.score[keep], self.confidence[keep]
-        )
+        kept = {
+            name: values[keep] for name in _BY_REVIEW if (values := getattr(self, name)) is not None
+        }
+        for name in kept.keys() & {"criteria", "comments"}:
+            kept[name] = kept[name].reset_index(drop=True)
+        return replace(self, **kept)
 
     def with_reviews(
         self, item: Ints, judge: Ints, score: Floats, confidence: Floats | None = None
@@ -144,8 +165,11 @@ class Ratings:
             item=item[order],
             judge=judge[order],
             score=score[order],
-            criteria=(),
             confidence=np.ones(len(order)) if confidence is None else confidence[order],
+            criteria=None,
+            round=None,
+            time=None,
+            comments=None,
         )
 
     def matrix(self) -> Floats:

@@ -1,19 +1,23 @@
 """Files and DataFrames become Ratings."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from sdrank.data.errors import InputError, counted, some
+from sdrank.data.notices import Notice
 from sdrank.data.ratings import Ratings
+from sdrank.io.competition import competition_of, score_files
 from sdrank.io.reading.checks import check_scores
 from sdrank.io.reading.main_table import read_source
 from sdrank.io.reading.options import Keywords, TableSource, checked
 from sdrank.io.reading.orders import from_lists
+from sdrank.io.reading.rosters import read_table
 from sdrank.io.reading.second_files import with_second_files
 
-__all__ = ["Source", "check_scores", "read_ratings"]
+__all__ = ["Source", "check_scores", "read_ratings", "read_table"]
 
 Source = Ratings | TableSource
 _OF_A_TABLE = ("score", "confidence", "layout", "ignore", "sheet", "missing")
@@ -40,11 +44,18 @@ def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
     decimal, encoding: how the text is written, where that cannot be told.
     groups, conflicts, rankings, comparisons: further files or DataFrames.
     """
+    if competition := competition_of(source):
+        stated: Any = {**competition.tables.get("read", {}), **keywords}
+        ratings = read_ratings(score_files(competition)[0], **stated)
+        return replace(ratings, competition=competition)
     options = checked(keywords)
     if isinstance(source, Ratings):
         if unusable := [name for name in _OF_A_TABLE if getattr(options, name)]:
             raise InputError(f"These ratings are read already. Leave out {some(unusable)}.")
-        return with_second_files(source, options)
+        if not keywords:
+            return source
+        source = with_second_files(source, options)
+        return replace(source, notices=_objects(source.notices))
     ratings, are_ranks, left_out = read_source(source, options)
     if are_ranks:
         unscored = ratings.select(np.zeros(len(ratings), dtype=bool))
@@ -55,7 +66,11 @@ def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
     notices = [*ratings.notices, *_absences(ratings)]
     if left_out:
         notices.insert(0, f"Not counted as scores: {some(left_out, 20)}.")
-    return replace(ratings, summary=_summary(ratings, left_out), notices=tuple(notices))
+    return replace(ratings, summary=_summary(ratings, left_out), notices=_objects(notices))
+
+
+def _objects(notices: Iterable[object]) -> tuple[Notice, ...]:
+    return tuple(n if isinstance(n, Notice) else Notice(str(n), code="reading") for n in notices)
 
 
 def _absences(ratings: Ratings) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from sdrank.data.arrays import Floats, Ints, Names
 from sdrank.data.errors import InputError, counted, some
@@ -34,6 +35,7 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
         cells, rows = cells[last], rows[last]
     judge = cells // max(len(items.names), 1)
     named = enumerate(reviews.criteria if len(reviews.criteria) > 1 else ())
+    marks = {name: reviews.marks[rows, at] for at, (name, _) in named}
     ratings = Ratings(
         items.names,
         judges.names,
@@ -46,7 +48,7 @@ def assemble(reviews: Reviews, options: Options) -> Ratings:
         summary=reviews.layout,
         notices=tuple(notices),
         locate=Locator(items.names, judges.names, cells, rows, reviews.places),
-        criteria=tuple((name, reviews.marks[rows, at]) for at, (name, _) in named),
+        criteria=pd.DataFrame(marks) if marks else None,
     )
     known = {id(reviews.item): items, id(reviews.judge): judges}
     return with_traits(ratings, reviews.traits, options, known)

@@ -15,7 +15,8 @@ _TIMES = 3
 
 def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
     """Refuse a score outside the scale or, without a scale, one that looks mistyped."""
-    for criterion, scores in (*ratings.criteria, ("", ratings.score)):
+    criteria = () if ratings.criteria is None else ratings.criteria.items()
+    for criterion, scores in (*((str(n), m.to_numpy()) for n, m in criteria), ("", ratings.score)):
         stated = scores[~np.isnan(scores)] if criterion else scores
         if not len(stated):
             continue

@@ -75,7 +75,7 @@ def test_a_blank_criterion_leaves_the_weighted_mean_of_the_others(read):
         "item,judge,a,b,c|A,Kim,9,3,|B,Kim,1,2,4|C,Kim,,,", score={"a": 2, "b": 1, "c": 1}
     )
     assert ratings.score.tolist() == [7, 2]
-    assert "criterion is blank in 1 review, first at line 2" in ratings.notices[0]
+    assert "criterion is blank in 1 review, first at line 2" in ratings.notices[0].text
 
 
 @pytest.mark.parametrize("score", ["a=0", "a=-1", "a=lots", "a=nan", "nope"])

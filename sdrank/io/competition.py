@@ -1,0 +1,59 @@
+"""The competition file: which files hold the scores, and the options of every command."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sdrank.data.errors import InputError
+from sdrank.data.options import SettingsFile
+
+FORMAT = 1
+_Table = dict[str, Any]
+
+
+class _Contents(msgspec.Struct, forbid_unknown_fields=True):
+    format: int
+    files: list[str] | str = []
+    read: _Table = {}
+    solve: _Table = {}
+    select: _Table = {}
+    plan: _Table = {}
+
+
+def competition_of(source: object) -> SettingsFile | None:
+    """The competition file, if the source is a path that ends in .toml. It needs no scores yet."""
+    if not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() != ".toml":
+        return None
+    path = Path(source)
+    try:
+        stated = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
+        # The version comes first, since a later one may have keys that this one does not know.
+        if stated.get("format", FORMAT) != FORMAT:
+            raise InputError(
+                f"{path} has format {stated['format']!r}, and this sdrank reads format {FORMAT}.",
+                "Upgrade sdrank.",
+                code="unknown-format",
+                place=str(path),
+            )
+        tables = msgspec.structs.asdict(msgspec.convert(stated, _Contents))
+    except OSError as error:
+        text = f"Cannot read {path}: {error.strerror}."
+        raise InputError(text, code="unreadable-file", place=str(path)) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(
+            f"{path} is not a competition file: {error}.",
+            f"It starts with format = {FORMAT} and files = [...], and may have the tables "
+            "[read], [solve], [select] and [plan].",
+            code="bad-competition-file",
+            place=str(path),
+        ) from None
+    return SettingsFile(path, {"": {key: tables.pop(key) for key in ("format", "files")}, **tables})
+
+
+def score_files(competition: SettingsFile) -> list[Path]:
+    """The files and folders of scores, which need not exist yet."""
+    files: Any = competition.tables[""]["files"]
+    names = [files] if isinstance(files, str) else files
+    return [competition.path.parent / name for name in names]
