@@ -196,7 +196,6 @@ def _without_conflicts(ratings: Ratings, table: Table, options: Options) -> Rati
     conflicts = frozenset(zip(ratings.items[items], ratings.judges[judges], strict=True))
     cleared = replace(
         ratings.select(keep),
-        criteria=tuple((name, marks[keep]) for name, marks in ratings.criteria),
         comparisons=said.select(stands),
         conflicts=ratings.conflicts | conflicts,
     )
