@@ -47,7 +47,7 @@ def without_names(result: Result, redact: Callable[[str], str]) -> Result:
         source=redact(ratings.source),
         # What the reader quotes may be people who are not among the judges, or other spellings.
         summary="",
-        notices=tuple(redact(_without_details(notice)) for notice in ratings.notices),
+        notices=tuple(redact(_without_details(str(notice))) for notice in ratings.notices),
     )
     model = _renamed_model(load_model(ranking.settings.model), aliases, redact)
     again = rank_items(renamed, replace(ranking.settings, model=model))
