@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from sdrank.io.output import plain, terminal_table
@@ -14,12 +16,15 @@ from sdrank.io.output import plain, terminal_table
 class Review(NamedTuple):
     """`adjusted` is `score + adjustment`, and an item's weights add up to 1.
 
+    The `adjustment` is `for_severity` plus `for_favouritism`, which is NaN if the model has none.
     Where the model takes no average, only `score` and the judge's `severity` are not NaN.
     """
 
     judge: str
     score: float
     severity: float
+    for_severity: float
+    for_favouritism: float
     adjustment: float
     adjusted: float
     weight: float
@@ -44,6 +49,8 @@ class Explanation:
     mean_rank: int | None
     lines: tuple[Review, ...]
     steps: tuple[Step, ...]
+    written: tuple[Step, ...]
+    """The steps as they are printed. The totals are rounded first, so the sum adds up."""
     summary: str
     """The reason for the rank, in a few sentences."""
     decimals: int
@@ -54,19 +61,9 @@ class Explanation:
         table = pd.DataFrame(self.lines, columns=list(Review._fields))
         if table["adjustment"].isna().all():
             return table[["judge", "score", "severity"]]
+        if table["for_favouritism"].isna().all():
+            table = table.drop(columns=["for_severity", "for_favouritism"])
         return table.drop(columns="severity")
-
-    def written_steps(self) -> list[tuple[str, str, str]]:
-        """The steps as text. Each change is that of the rounded totals, so the sum adds up."""
-        lines: list[tuple[str, str, str]] = []
-        before = None
-        for step in self.steps:
-            total = round(step.total, self.decimals) + 0.0
-            if total != before:
-                change = "" if before is None else f"{total - before:+.{self.decimals}f}"
-                lines.append((step.what, change, f"{total:.{self.decimals}f}"))
-            before = total
-        return lines
 
     def to_dict(self) -> dict[str, Any]:
         """The explanation as plain values, ready for JSON."""
@@ -77,17 +74,36 @@ class Explanation:
         }
 
     def __repr__(self) -> str:
-        parts = [textwrap.fill(plain(f"{self.item}: {self.summary}"), 88)]
+        parts = [paragraph(f"{self.item}: {self.summary}")]
         if self.lines:
             parts.append(terminal_table(self.reviews.round(self.decimals)))
-        if steps := self.written_steps():
-            wide = [max(map(len, column)) for column in zip(*steps, strict=True)]
-            rows = (f"{a:<{wide[0]}}  {b:>{wide[1]}}  {c:>{wide[2]}}" for a, b, c in steps)
-            parts.append("\n".join(rows))
+            places = self.decimals
+            rows = [
+                (what, f"{change:+.{places}f}" if n else "", f"{total:.{places}f}")
+                for n, (what, change, total) in enumerate(self.written)
+            ]
+            wide = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            lines = (f"{a:<{wide[0]}}  {b:>{wide[1]}}  {c:>{wide[2]}}" for a, b, c in rows)
+            parts.append("\n".join(lines))
         return "\n\n".join(parts)
 
 
-def ordinal(number: int) -> str:
-    """1st, 2nd, 11th, 1,003rd."""
+def paragraph(text: str) -> str:
+    return textwrap.fill(plain(text), 88)
+
+
+def ordinal(number: int, shared: bool | np.bool_ = False) -> str:
+    """1st, 2nd, 11th, joint 1,003rd."""
     teen = 10 < number % 100 < 14
-    return f"{number:,}{'th' if teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    ending = "th" if teen else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{'joint ' if shared else ''}{number:,}{ending}"
+
+
+def quoted(name: str) -> str:
+    """A name for use in a sentence, where one of several words needs marking off."""
+    return f"“{name}”" if " " in name else name
+
+
+def joined(parts: Sequence[str]) -> str:
+    """A, B and C."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

@@ -1,5 +1,6 @@
 """Explanations are checked against the solver's scores, which they do not compute."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -57,11 +58,11 @@ def test_the_weighted_average_of_adjusted_reviews_is_the_score(model, lower_is_b
 def test_the_printed_sum_adds_up_to_the_score(model):
     result = sdrank.solve(competition(1), model, scale=(1, 10))
     for row in result.table.itertuples():
-        first, *rest = result.explain(row.item).written_steps()
-        total = float(first[2])
+        first, *rest = result.explain(row.item).written
+        total = first.total
         for _, change, shown in rest:
-            total += float(change)
-            assert total == pytest.approx(float(shown))
+            total += change
+            assert total == pytest.approx(shown) == round(shown, 2)
         assert total == pytest.approx(row.score)
 
 
@@ -85,9 +86,35 @@ def test_it_names_the_harsh_judge_as_the_reason(sign):
     result = sdrank.solve(ratings, "quadratic", lower_is_better=sign < 0)
     up, down = result.explain("A"), result.explain("B")
     assert (up.rank, up.mean_rank, down.rank, down.mean_rank) == (1, 5, 5, 1)
-    assert "rose mainly because its judges were harsher" in up.summary
-    assert "no longer behind C, D, E and 1 other" in up.summary
-    assert "fell mainly because its judges were more generous" in down.summary
+    assert "behind C, D, E and 1 other, mainly because its judges were harsher" in up.summary
+    assert f"severity improved its score by {abs(up.score - up.mean):.2f}, and" in up.summary
+    assert "because its judges were more generous" in down.summary
+    assert "severity worsened its score by" in down.summary
+
+
+@pytest.mark.parametrize("model", ["calibrated", "favouritism", "absolute"])
+def test_a_summary_cites_only_what_its_sum_shows(model):
+    result = sdrank.solve(competition(2), model, step=0.25)
+    cited = 0
+    for why in map(result.explain, result.table["item"]):
+        if found := re.search(r"\. ([^.]+) (?:left|\w+ed) its score (?:by ([\d.]+))?", why.summary):
+            cited += 1
+            assert abs(dict(step[:2] for step in why.written)[found[1]]) == float(found[2] or 0)
+    assert cited > 10
+
+
+def test_severity_and_favouritism_are_told_apart():
+    result = sdrank.solve(competition(), "favouritism")
+    reviews = pd.concat(result.explain(item).reviews for item in result.table["item"])
+    assert reviews["for_favouritism"].abs().max() > 0.1
+    both = reviews["for_severity"] + reviews["for_favouritism"]
+    assert both.tolist() == pytest.approx(reviews["adjustment"].tolist())
+
+
+def test_a_withdrawn_item_is_not_called_unreviewed():
+    why = sdrank.solve(HARSH, "quadratic", withdraw="C").explain("C")
+    assert why.summary.startswith("It was withdrawn")
+    assert len(why.reviews) == 2
 
 
 def test_it_says_when_the_scale_holds_a_score():
@@ -111,7 +138,7 @@ def test_rivals_come_from_the_same_category():
     ratings = sdrank.read_ratings(HARSH.assign(kind=list("yyyyyyxx")), category="kind")
     summary = sdrank.solve(ratings, "quadratic").explain("A").summary
     assert summary.startswith("It ranks 1st in x; by the plain mean it would be 2nd.")
-    assert summary.endswith("no longer behind B.")
+    assert "no longer behind B, mainly" in summary
 
 
 def test_an_unknown_item_is_refused_with_a_hint():
