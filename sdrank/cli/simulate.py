@@ -7,8 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
+from sdrank.cli.options import flags
 from sdrank.cli.outputs import notify, output_options
+from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
+from sdrank.io.output import check_target, format_of, table_text, write_table
+from sdrank.simulation.bias import Bias
+from sdrank.simulation.draw import simulate
+from sdrank.simulation.library import truth_path
+from sdrank.simulation.scenario import LowRank, Scenario
 
 
 def _attributes(
@@ -24,24 +33,8 @@ def _attributes(
 @click.command()
 @click.argument("scenario", default="scenario1")
 @click.option("--seed", default=0, show_default=True, help="The same seed gives the same file.")
-@click.option("--items", type=int, help="How many items.")
-@click.option("--judges", type=int, help="How many judges.")
-@click.option("--load", type=int, help="Items for each judge (the paper's f).")
-@click.option("--assignment", metavar="NAME", help="cyclic, random, connected, panel or seeded.")
-@click.option("--scale", type=(float, float), metavar="LO HI", help="The range of the scores.")
+@flags(Scenario)
 @click.option("--clip/--no-clip", default=None, help="Whether scores are held to the scale.")
-@click.option("--step", type=float, help="Scores are multiples of this; 0 leaves them as drawn.")
-@click.option("--rounding", metavar="NAME", help="To the step: down (truncate) or nearest.")
-@click.option(
-    "--distribution",
-    metavar="NAME",
-    help="Of true scores: normal, uniform, right-skewed, left-skewed, bimodal or heavy-tailed.",
-)
-@click.option("--mean", type=float, help="Mean of the true scores.")
-@click.option("--spread", type=float, help="Standard deviation of the true scores.")
-@click.option("--noise", type=float, help="Standard deviation of a review.")
-@click.option("--noise-spread", type=float, help="Standard deviation of a judge's log noise.")
-@click.option("--severity", type=float, help="Standard deviation of the judges' own offsets.")
 @click.option(
     "--item-groups",
     multiple=True,
@@ -56,7 +49,6 @@ def _attributes(
     metavar="NAME=SHARE,...",
     help="The same for judges.",
 )
-@click.option("--outgroup", type=float, help="Added for each attribute in which the judge differs.")
 @click.option(
     "--bias",
     "biases",
@@ -65,35 +57,86 @@ def _attributes(
     metavar="ITEM_GROUP JUDGE_GROUP MEAN SPREAD",
     help="What such judges add to such items. '*' is anyone, a+b is both. Repeat it; means add up.",
 )
-@click.option("--rank", type=int, help="Rank of a synthetic model's matrix.")
-@click.option("--panels", type=int, help="Panels of a synthetic model; 1 gives every score.")
+@click.option(
+    "--factor",
+    "factors",
+    multiple=True,
+    type=(str, str, float),
+    metavar="ITEM_GROUP JUDGE_GROUP FACTOR",
+    help="What such judges multiply such items' true scores by. Repeatable.",
+)
+@flags(LowRank, into="low_rank")
+@click.option("--truth", metavar="FILE", help="Write the true scores to this file.")
 @output_options
-def command(scenario: str, seed: int, emit: Callable[..., None], **options: Any) -> None:
+def command(
+    scenario: str,
+    seed: int,
+    settings: dict[str, Any],
+    low_rank: dict[str, Any],
+    biases: tuple[tuple[str, str, float, float], ...],
+    factors: tuple[tuple[str, str, float], ...],
+    truth: str | None,
+    emit: Callable[..., None],
+    **groups_and_clip: Any,
+) -> None:
     """Make up a competition whose true scores are known.
 
-    SCENARIO sets the defaults, and the options change them: scenario1 (Goel's, no bias), scenario2
-    (Goel's, judges favour their own group), competition (harsh and lenient judges, whole scores),
-    synthetic1 or synthetic2 (the low-rank models of Phule et al.).
+    SCENARIO sets the defaults, and the options change them. The defaults shown are scenario1's.
 
-    With --output NAME.csv the true scores go to NAME.truth.csv.
+    \b
+    scenario1       Goel's first: noise and no bias
+    scenario2       Goel's second: judges favour their own group
+    competition     harsh and lenient judges, and whole scores
+    multiplicative  a minority is seen at 3/4 of its worth (Kleinberg and Raghavan)
+    unequal-noise   a minority's reviews are noisier (Emelianov et al.)
+    synthetic1, synthetic2  the low-rank models of Phule et al.
+
+    With --output NAME.csv the true scores go to NAME.truth.csv, unless that holds something else.
     """
-    from sdrank.io.output import check_target, write_table
-    from sdrank.simulation.draw import simulate
-    from sdrank.simulation.library import truth_path
-    from sdrank.simulation.scenario import Bias
-
-    options["biases"] = tuple(Bias(*bias) for bias in options["biases"])
-    changes = {name: value for name, value in options.items() if value not in (None, ())}
-    ratings, truth = simulate(scenario, seed=seed, **changes)
+    groups_and_clip["biases"] = (
+        *(Bias(*bias) for bias in biases),
+        *(Bias(items, judges, factor=factor) for items, judges, factor in factors),
+    )
+    changes = {name: value for name, value in groups_and_clip.items() if value not in (None, ())}
+    ratings, true_scores = simulate(scenario, seed=seed, **settings, **low_rank, **changes)
     if unrated := int((~ratings.rated).sum()):
-        notify(f"{unrated:,} of {len(truth):,} items have no review. Raise --judges or --load.")
-    output = click.get_current_context().params["output"]
-    if output in (None, "-") or (Path(output).exists() and not Path(output).is_file()):
-        emit(ratings.to_frame())
-        notify("Add --output NAME.csv to save the true scores too.")
-        return
+        notify(
+            f"{unrated:,} of {len(true_scores):,} items have no review. Raise --judges or --load."
+        )
+    table = true_scores.reset_index()
+    target = _truth_file(truth, click.get_current_context().params["output"], table)
+    emit(ratings.to_frame())
+    if target is None:
+        notify("Add --output NAME.csv or --truth FILE to save the true scores too.")
+    else:
+        write_table(table, target)
+        notify(f"Wrote {target}.")
+
+
+def _truth_file(named: str | None, output: str | None, table: pd.DataFrame) -> Path | None:
+    """Where the true scores go. It is checked before either file is written."""
+    if named is not None:
+        if output and Path(named).resolve() == Path(output).resolve():
+            raise InputError("Give --truth and --output different files.", code="would-overwrite")
+        check_target(named)
+        format_of(named)
+        return Path(named)
+    if output is None or output == "-" or (Path(output).exists() and not Path(output).is_file()):
+        return None
     beside = truth_path(Path(output))
     check_target(beside)
-    emit(ratings.to_frame())
-    write_table(truth.reset_index(), beside)
-    notify(f"Wrote {beside}.")
+    if beside.exists() and not _holds(beside, table):
+        raise InputError(
+            f"This would overwrite {beside}, which holds something else.",
+            "To replace it, add ",
+            Use(truth=str(beside)),
+            ".",
+            code="would-overwrite",
+            place=str(beside),
+        )
+    return beside
+
+
+def _holds(path: Path, table: pd.DataFrame) -> bool:
+    """Whether writing the table would change nothing, as when a command is run twice."""
+    return path.is_file() and path.read_bytes() == table_text(table, "csv").encode()

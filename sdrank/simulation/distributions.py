@@ -14,4 +14,5 @@ DISTRIBUTIONS: dict[str, Callable[[Generator, int], Floats]] = {
     "left-skewed": lambda rng, count: (4 - rng.gamma(4, size=count)) / 2,
     "bimodal": lambda rng, count: rng.normal(rng.choice([-0.9, 0.9], count), np.sqrt(1 - 0.9**2)),
     "heavy-tailed": lambda rng, count: rng.standard_t(5, count) * np.sqrt(3 / 5),
+    "power-law": lambda rng, count: (3 * rng.pareto(4, count) - 1) / np.sqrt(2),
 }

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from sdrank.data.arrays import Floats, Ints, Mask, Names
+from sdrank.data.arrays import Floats, Names
 from sdrank.data.errors import require_known, require_whole
 from sdrank.data.ratings import Ratings
 from sdrank.simulation import designs, linking, lowrank
+from sdrank.simulation.bias import Bias, distortion, draw_groups, group_names, outgroup_shifts
 from sdrank.simulation.distributions import DISTRIBUTIONS
 from sdrank.simulation.masks import ordered_panels
-from sdrank.simulation.scenario import ANY_GROUP, LowRank, Scenario, Shares, combinations
+from sdrank.simulation.records import require_fields
+from sdrank.simulation.scenario import LowRank, Scenario
 
 _HALVES = ({"group1": 0.5, "group2": 0.5},)
 _ONE_IN_FIVE = ({"majority": 0.8, "minority": 0.2},)
@@ -37,6 +39,27 @@ SCENARIOS: dict[str, Scenario | LowRank] = {
         noise=1.0,
         noise_spread=0.25,
         severity=1.0,
+    ),
+    # The true scores are a Pareto law from 3 up, and the minority's are seen divided by β = 4/3.
+    "multiplicative": Scenario(
+        assignment="connected",
+        clip=False,
+        distribution="power-law",
+        mean=4.0,
+        spread=2**0.5,
+        noise=1.0,
+        item_groups=_ONE_IN_FIVE,
+        judge_groups=_ONE_IN_FIVE,
+        biases=(Bias("minority", factor=0.75),),
+    ),
+    "unequal-noise": Scenario(
+        assignment="connected",
+        clip=False,
+        spread=1.0,
+        noise=1.0,
+        item_groups=_ONE_IN_FIVE,
+        judge_groups=_ONE_IN_FIVE,
+        biases=(Bias("minority", spread=3.0),),
     ),
     "synthetic1": LowRank(model=1),
     "synthetic2": LowRank(model=2),
@@ -64,8 +87,7 @@ def load_scenario(scenario: str | Scenario | LowRank, /, **changes: Any) -> Scen
     if isinstance(scenario, str):
         require_known("scenario", scenario, SCENARIOS)
         scenario = SCENARIOS[scenario]
-    for name in changes:
-        require_known("setting of this scenario", name, [f.name for f in fields(scenario)])
+    require_fields(type(scenario), changes, "this scenario")
     return replace(scenario, **changes)
 
 
@@ -83,23 +105,24 @@ def numbered(prefix: str, count: int) -> Names:
 
 def _goel(scenario: Scenario, rng: Generator) -> tuple[Ratings, Floats]:
     # With a stream for each part, two scenarios with one seed differ only where their settings do.
-    for_truth, for_items, for_judges, for_design, for_noise = rng.spawn(5)
+    for_truth, for_items, for_judges, for_design, for_noise, for_holders = rng.spawn(6)
     shape = DISTRIBUTIONS[scenario.distribution](for_truth, scenario.items)
     truth = _on_scale(scenario.mean + scenario.spread * shape, scenario, min(scenario.step, 0.01))
-    item_group = _draw_groups(scenario.item_groups, scenario.items, for_items)
     severity, log_noise = for_judges.standard_normal((2, scenario.judges))
-    judge_group = _draw_groups(scenario.judge_groups, scenario.judges, for_judges)
     item, judge = cells = _assign(scenario, truth, for_design)
-
-    bias, spread = (table[item_group[item], judge_group[judge]] for table in _biases(scenario))
-    spread *= np.exp(scenario.noise_spread * log_noise)[judge]
-    score = for_noise.normal(truth[item] + bias - scenario.severity * severity[judge], spread)
-    ratings = replace(
-        _ratings(scenario, cells, _on_scale(score, scenario, scenario.step)),
-        item_group=_group_names(scenario.item_groups, item_group),
-        judge_group=_group_names(scenario.judge_groups, judge_group),
+    fair = replace(
+        _ratings(scenario, cells, truth[item]),
+        item_group=draw_groups(scenario.item_groups, scenario.items, for_items),
+        judge_group=draw_groups(scenario.judge_groups, scenario.judges, for_judges),
     )
-    return ratings, truth
+    judge_groups = group_names("judge_groups", scenario.judge_groups)
+    outgroup = outgroup_shifts(scenario.outgroup, scenario.item_groups, judge_groups)
+    factor, bias, spread = distortion(fair, scenario.biases, outgroup, scenario.noise, for_holders)
+    score = for_noise.normal(
+        factor * fair.score + bias - scenario.severity * severity[judge],
+        spread * np.exp(scenario.noise_spread * log_noise)[judge],
+    )
+    return fair.with_reviews(item, judge, _on_scale(score, scenario, scenario.step)), truth
 
 
 def _low_rank(scenario: LowRank, rng: Generator) -> tuple[Ratings, Floats]:
@@ -109,13 +132,14 @@ def _low_rank(scenario: LowRank, rng: Generator) -> tuple[Ratings, Floats]:
         full = np.round(full / scenario.step) / (1 / scenario.step)
     seen = ordered_panels(full.shape, scenario.panels)
     truth = full.mean(axis=1).round(10)
-    return _ratings(scenario, designs.Cells(*np.nonzero(seen)), full[seen]), truth
+    cells = designs.Cells(*np.nonzero(seen))
+    return _ratings(scenario, cells, full[seen]).with_reviews(*cells, full[seen]), truth
 
 
 def _ratings(scenario: Scenario | LowRank, cells: designs.Cells, score: Floats) -> Ratings:
+    """The reviews in the order of the cells, until `with_reviews` sorts them."""
     items, judges = numbered("P", scenario.items), numbered("J", scenario.judges)
-    unsorted = Ratings(items, judges, *cells, score, np.ones(len(score)), source="the simulation")
-    return unsorted.with_reviews(*cells, score)
+    return Ratings(items, judges, *cells, score, np.ones(len(score)), source="the simulation")
 
 
 def _on_scale(scores: Floats, scenario: Scenario, step: float) -> Floats:
@@ -127,20 +151,6 @@ def _on_scale(scores: Floats, scenario: Scenario, step: float) -> Floats:
     steps = np.floor(scores / step + (margin if scenario.rounding == "down" else 0.5))
     steps = np.clip(steps, np.ceil(low / step - margin), np.floor(high / step + margin))
     return steps / (1 / step)
-
-
-def _draw_groups(attributes: tuple[Shares, ...], count: int, rng: Generator) -> Ints:
-    """Positions in `combinations(attributes)`."""
-    group = np.zeros(count, dtype=np.int64)
-    for attribute in attributes:
-        shares = np.array(list(attribute.values()))
-        group = group * len(shares) + rng.choice(len(shares), count, p=shares / shares.sum())
-    return group
-
-
-def _group_names(attributes: tuple[Shares, ...], group: Ints) -> Names | None:
-    names = np.array(["+".join(parts) for parts in combinations(attributes)], dtype=object)
-    return names[group] if attributes else None
 
 
 def _assign(scenario: Scenario, truth: Floats, rng: Generator) -> designs.Cells:
@@ -156,28 +166,3 @@ def _assign(scenario: Scenario, truth: Floats, rng: Generator) -> designs.Cells:
             return designs.dealt(items, np.full(judges, load), rng)
     linking.require_linkable(items, judges, judges * load, "Raise load.")
     return linking.linked(designs.dealt(items, np.full(judges, load), rng))
-
-
-def _biases(scenario: Scenario) -> tuple[Floats, Floats]:
-    """The mean and the spread of Goel's D, as item groups × judge groups."""
-
-    def matching(item_group: str, judge_group: str) -> Mask:
-        return np.outer(_members(items, item_group), _members(judges, judge_group))
-
-    items, judges = combinations(scenario.item_groups), combinations(scenario.judge_groups)
-    mean = np.zeros((len(items), len(judges)))
-    spread = np.full_like(mean, scenario.noise)
-    for attribute in scenario.item_groups:
-        if any(attribute.keys() & theirs.keys() for theirs in scenario.judge_groups):
-            mean += scenario.outgroup * (1 - sum(matching(name, name) for name in attribute))
-    for bias in scenario.biases:
-        cells = matching(bias.item_group, bias.judge_group)
-        mean[cells] += bias.mean
-        if bias.spread is not None:
-            spread[cells] = bias.spread
-    return mean, spread
-
-
-def _members(groups: list[tuple[str, ...]], name: str) -> Mask:
-    wanted = set(name.split("+")) - {ANY_GROUP}
-    return np.array([wanted.issubset(group) for group in groups])

@@ -1,3 +1,5 @@
+from io import StringIO
+
 import pandas as pd
 from click.testing import CliRunner
 
@@ -36,3 +38,23 @@ def test_an_option_of_another_kind_of_scenario_is_refused():
 def test_items_that_no_judge_reaches_are_reported():
     run = CliRunner().invoke(main, "simulate --items 100 --judges 2")
     assert "90 of 100 items have no review" in run.stderr
+
+
+def test_a_truth_file_that_was_not_named_is_never_overwritten(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        assert CliRunner().invoke(main, "simulate --output made.csv").exit_code == 0
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    refused = CliRunner().invoke(main, "simulate --seed 1 --output made.csv")
+    assert refused.exit_code == 2
+    assert "--truth made.truth.csv" in refused.stderr
+    assert CliRunner().invoke(main, "simulate --output made.csv --truth ./made.csv").exit_code == 2
+    assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
+    CliRunner().invoke(main, "simulate --seed 1 --output made.csv --truth made.truth.csv")
+    assert pd.read_csv("made.truth.csv")["truth"].tolist() == simulate(seed=1).truth.tolist()
+
+
+def test_a_factor_multiplies():
+    run = CliRunner().invoke(main, "simulate --factor group1 '*' 0.5 --format csv")
+    expected = simulate(biases=Bias("group1", factor=0.5)).ratings.to_frame()
+    pd.testing.assert_frame_equal(pd.read_csv(StringIO(run.stdout)), expected)

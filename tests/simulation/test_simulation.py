@@ -1,7 +1,10 @@
+from hashlib import md5
+
 import numpy as np
 import pytest
+from scipy.stats import kstest, pareto
 
-from sdrank import Bias, InputError, LimitError, simulate
+from sdrank import Bias, InputError, LimitError, load_scenario, simulate
 from sdrank.simulation.distributions import DISTRIBUTIONS
 
 UNCLIPPED = {"clip": False, "step": 0, "items": 2000, "judges": 2000, "load": 30}
@@ -121,13 +124,18 @@ def test_synthetic_models_have_low_rank_and_the_row_mean_as_truth(name):
     [
         ({"laod": 3}, "Did you mean 'load'"),
         ({"load": 61}, "cannot score 61 of 60"),
-        ({"load": 2.5}, "whole number"),
+        ({"load": 2.5}, "Expected `int`"),
         ({"noise": float("nan")}, "noise"),
         ({"scale": (10, 1)}, "run upward"),
         ({"scale": (0, 1)}, "outside the scale"),
         ({"seed": -1}, "seed"),
         ({"biases": (Bias("gruop1"),)}, "Did you mean 'group1'"),
-        ({"item_groups": ({"a": -1, "b": 2},)}, "positive"),
+        ({"item_groups": ({"a": -1, "b": 2},)}, ">= 0"),
+        ({"item_groups": {"a": 0}}, "positive share"),
+        ({"biases": [{"maen": 1}]}, "Did you mean 'mean'"),
+        ({"biases": [{"share": 2}]}, "<= 1"),
+        ({"biases": "minority"}, "biases"),
+        ({"assignment": "cylcic"}, "cyclic"),
         ({"item_groups": ({"a": 1},), "outgroup": 1}, "names in common"),
         ({"load": 1, "assignment": "connected"}, "at least 119 reviews"),
         ({"judges": 3, "assignment": "panel"}, "12 panels"),
@@ -148,5 +156,38 @@ def test_one_attribute_or_bias_needs_no_tuple():
     bare = simulate(item_groups=groups, biases=bias).ratings.to_frame()
     assert bare.equals(simulate(item_groups=(groups,), biases=(bias,)).ratings.to_frame())
     for mistake in ({"noise": "high"}, {"scale": None}):
-        with pytest.raises(InputError, match="number"):
+        with pytest.raises(InputError, match="Expected"):
             simulate(**mistake)
+
+
+def test_plain_and_numpy_values_make_the_same_scenario():
+    plain = load_scenario("scenario2", load=np.int64(7), scale=[0, 9], biases=[{"mean": -1}])
+    assert plain == load_scenario("scenario2", load=7, scale=(0.0, 9.0), biases=Bias(mean=-1.0))
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("scenario1", "c925fca8f987"),
+        ("scenario2", "50cf98a59918"),
+        ("competition", "52ee8584b759"),
+        ("synthetic1", "d02d173cd9d6"),
+    ],
+)
+def test_released_scenarios_draw_what_they_drew(name, digest):
+    ratings, truth = simulate(name, seed=3)
+    drawn = ratings.to_frame().to_csv(lineterminator="\n") + truth.to_csv(lineterminator="\n")
+    assert md5(drawn.encode()).hexdigest().startswith(digest)
+
+
+def test_the_multiplicative_scenario_divides_a_pareto_law():
+    ratings, truth = simulate("multiplicative", **UNCLIPPED | {"noise": 0, "load": 3})
+    assert kstest(truth, pareto(4, scale=3).cdf).pvalue > 0.01
+    factor = np.where(ratings.item_group == "minority", 0.75, 1)
+    assert ratings.means == pytest.approx(factor * truth.to_numpy())
+
+
+def test_unequal_noise_is_unbiased():
+    groups = errors("unequal-noise").groupby("item_group")["error"]
+    assert groups.mean().tolist() == pytest.approx([0, 0], abs=0.06)
+    assert groups.std().tolist() == pytest.approx([1, 3], abs=0.06)
