@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kendalltau, rankdata
 
+from sdrank import metrics
 from sdrank.data.errors import InputError
 from sdrank.metrics import kendall_tau, mean_ranks, ndcg, quality
 
@@ -68,3 +69,19 @@ def test_series_are_matched_by_item():
     assert quality(best_first, truth, 1) == ndcg(best_first, truth, 2) == 1
     with pytest.raises(InputError, match="same items"):
         kendall_tau(best_first.reset_index(drop=True), truth)
+
+
+def test_the_merit_of_the_chosen_items():
+    truth = [10, 8, 4, 2]
+    assert metrics.top_merit([4, 1, 3, 2], truth, 2) == 7
+    assert metrics.top_merit([4, 1, 1, 0], truth, 2) == 8
+    shares = [
+        metrics.merit_share(by, truth, 2) for by in (truth, [4, 1, 3, 2], [0] * 4, [1, 2, 3, 4])
+    ]
+    assert shares == pytest.approx([1, 1 / 3, 0, -1])
+    assert np.isnan(metrics.merit_share(truth, [0.1] * 4, 3))
+
+
+def test_percentage_error_is_signed_and_skips_a_truth_of_zero():
+    errors = metrics.percentage_error([5, 3, 1], [4, 4, 0])
+    assert errors == pytest.approx([25, -25, np.nan], nan_ok=True)

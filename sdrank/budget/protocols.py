@@ -66,11 +66,16 @@ class Desk:
         names = self._start.items[item], self._start.judges[judge]
         request = f"The strategy asked judge {names[1]!r} about item {names[0]!r}"
         if not self.remaining:
-            raise InputError(f"{request} with no budget left. Stop when `desk.remaining` is 0.")
+            raise InputError(
+                f"{request} with no budget left.",
+                "Stop when `desk.remaining` is 0.",
+                code="past-budget",
+            )
         if not self._open[item, judge]:
             raise InputError(
-                f"{request}, but that pair is rated, in conflict or already asked. "
-                "Choose among the cells of `desk.open`."
+                f"{request}, but that pair is rated, in conflict or already asked.",
+                "Choose among the cells of `desk.open`.",
+                code="closed-cell",
             )
         score = as_score(self._ask(*names), *names)
         self._open[item, judge] = False
@@ -113,7 +118,10 @@ def as_score(
     if isinf(score) or score < low or score > high:
         wanted = f"a number from {low:g} to {high:g}" if scale else "a finite number"
         raise InputError(
-            f"ask({item!r}, {judge!r}) returned {answer!r}. Return {wanted}, or None to decline."
+            f"ask({item!r}, {judge!r}) returned {answer!r}.",
+            f"Return {wanted}, or None to decline.",
+            code="bad-answer",
+            place=f"item {item}, judge {judge}",
         )
     return score
 

@@ -1,6 +1,5 @@
 """`rank_with_budget`: a strategy asks, and then a ranker ranks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +11,14 @@ from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
 from sdrank.data.arrays import Names
 from sdrank.data.errors import InputError, counted, require_whole
+from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
 from sdrank.data.threads import one_thread
+from sdrank.fairness import Reranker
 from sdrank.io.output import preview, terminal_table
-from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.io.reading import Source
 from sdrank.model import ModelSource
-from sdrank.ranking.settings import Panels, Settings
+from sdrank.ranking.settings import prepare
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,13 +47,8 @@ def rank_with_budget(
     top: int,
     *,
     strategy: str | Strategy = "cutoff",
-    ranker: Ranker | ModelSource | None = None,
-    lower_is_better: bool = False,
-    seed: int = 0,
-    scale: tuple[float, float] | None = None,
-    step: float | None = None,
-    protect: str | Sequence[str] = (),
-    panels: Panels = "auto",
+    ranker: Ranker | Reranker | ModelSource | None = None,
+    **options: Any,
 ) -> BudgetRun:
     """Ask for up to `budget` more reviews, one at a time, and rank the items.
 
@@ -63,28 +59,25 @@ def rank_with_budget(
         budget: The most calls to `ask`. No pair is asked twice, or if it is a conflict.
         top: How many items will be chosen.
         strategy: A name in `STRATEGIES`, or a function of a `Desk` and a random generator.
-        ranker: A name in `RANKERS`, any SD model, or a function from `Ratings` to scores.
-            The default is the strategy's own.
-        lower_is_better: A low score is best.
-        seed: Seeds the strategy.
-        scale, step, protect, panels: As in `solve`, for a ranker that is an SD model.
+        ranker: A name in `RANKERS`, any SD model, a fair re-ranker, or a function from `Ratings`
+            to scores. The default is the strategy's own.
+        options: Those of `solve`, which a competition file may state instead. `lower_is_better`
+            mirrors everything, `seed` seeds the strategy, and `protect` names the groups that a
+            fair re-ranker protects. The others matter to a ranker that is an SD model.
     """
     require_whole("The budget", budget, least=0)
     require_whole("top", top, least=1)
     if not callable(ask):
-        raise InputError(f"ask must be a function of an item and a judge, not {type(ask)}.")
-    settings = Settings(
-        scale=scale,
-        step=step,
-        protect=protect,
-        lower_is_better=lower_is_better,
-        panels=panels,
-        seed=seed,
-    )
+        raise InputError(
+            f"ask must be a function of an item and a judge, not {type(ask)}.", code="bad-value"
+        )
+    if "model" in options:
+        raise InputError(
+            "Here a model is a ranker.", "Give it as ", Use(ranker=...), ".", code="unknown-name"
+        )
+    given, settings = prepare(ratings, top=top, **options)
     chosen_strategy = find_strategy(strategy)
     chosen_ranker = find_ranker(ranker, chosen_strategy, settings)
-    given = read_ratings(ratings)
-    check_scores(given, settings.scale)
     start = oriented(given, settings)
     check_ranker(chosen_ranker, start)
 
@@ -95,7 +88,7 @@ def rank_with_budget(
         return settings.sign * as_score(ask(*pair), *pair, settings.scale)
 
     desk = Desk(start, ask_oriented, budget, min(top, len(start.items)))
-    chosen_strategy(desk, np.random.default_rng(seed))
+    chosen_strategy(desk, np.random.default_rng(settings.seed))
     final = desk.ratings
     scores, ranks = rank_by(chosen_ranker, final)
     final = oriented(final, settings)

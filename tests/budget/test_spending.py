@@ -24,6 +24,11 @@ def pairs(frame):
     return list(zip(frame["item"], frame["judge"], strict=True))
 
 
+def unshrunk(strategy):
+    """The authors' penalty shrinks even the known scores."""
+    return "nuclear" if strategy == "bflp-authors" else None
+
+
 def spend(ratings=START, ask=answer, budget=8, **options):
     return sdrank.rank_with_budget(ratings, ask, budget=budget, top=4, **options)
 
@@ -43,7 +48,7 @@ def test_the_budget_is_spent_on_new_pairs_and_recorded(strategy):
 
 @pytest.mark.parametrize("strategy", ASKING)
 def test_a_budget_above_the_open_cells_finds_the_true_means(strategy):
-    run = spend(budget=10**9, strategy=strategy)
+    run = spend(budget=10**9, strategy=strategy, ranker=unshrunk(strategy))
     assert len(run.queries) <= len(FULL) - len(START)
     assert run.table.sort_values("item")["score"].tolist() == pytest.approx(FULL.means)
 
@@ -77,7 +82,7 @@ def test_names_without_scores_can_be_asked(strategy):
 @pytest.mark.parametrize("cells", [["aX"], ["aX", "bY"], ["aX", "bX"], ["aX", "aY", "bZ", "cZ"]])
 def test_tiny_flat_tables(strategy, score, cells):
     frame = pd.DataFrame([(*cell, score) for cell in cells], columns=["item", "judge", "score"])
-    run = spend(frame, lambda item, judge: score, strategy=strategy)
+    run = spend(frame, lambda item, judge: score, strategy=strategy, ranker=unshrunk(strategy))
     assert run.table["score"].tolist() == pytest.approx([score] * frame["item"].nunique())
     assert (run.table["rank"] == 1).all()
 

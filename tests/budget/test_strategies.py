@@ -5,13 +5,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sdrank.budget.baselines import Coherence, Uniform, draw
-from sdrank.budget.bflp import BFLP
-from sdrank.budget.coherence import coherence
-from sdrank.budget.oplp import OPLP
-from sdrank.budget.positive import lift
 from sdrank.budget.protocols import Desk
+from sdrank.budget.rankers import lift
 from sdrank.budget.registry import STRATEGIES
+from sdrank.budget.strategies import BFLP, OPLP, Coherence, Uniform, coherence, draw
 from sdrank.data.errors import InputError
 from sdrank.data.ratings import Ratings
 from sdrank.simulation.draw import numbered

@@ -16,6 +16,7 @@ from sdrank.data.arrays import Floats, Ints
 from sdrank.data.errors import InputError
 
 TOLERANCE = 1e-4
+MAX_ITERATIONS = 10_000
 FIRST_STEP = 0.1
 ITERATIONS_A_CHECK = 10
 ITERATIONS_A_BALANCE = 20
@@ -51,7 +52,7 @@ def complete(
     centred: bool = False,
     start: Completion | None = None,
     tolerance: float = TOLERANCE,
-    max_iterations: int = 10_000,
+    max_iterations: int = MAX_ITERATIONS,
 ) -> Completion:
     """Fill the NaN cells of `scores`, to within the share `tolerance` of the optimal objective.
 
