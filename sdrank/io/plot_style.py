@@ -7,15 +7,22 @@ def plot_error(table):
     return figure
 """
 
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
+
+from sdrank.data.errors import some
 
 INK = "#1c2733"
 MUTED = "#5d6b79"
@@ -29,48 +36,41 @@ PALETTE = (BLUE, AMBER, GREEN, RED, "#7a52a8", "#3aa6c9", "#c2569a", MUTED, "#8a
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "*")
 """Use these beside the colours, so that series can be told apart in black and white."""
 
-# DejaVu Sans ships with matplotlib. It lacks the Asian scripts, which these fonts supply.
-_OTHER_SCRIPTS = (
-    "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Droid Sans Fallback",
-    "Hiragino Sans", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI",
-)  # fmt: skip
+_FONT = "DejaVu Sans"
+"""It ships with matplotlib, and lacks the Asian scripts."""
 
 _Arguments = ParamSpec("_Arguments")
 _Returned = TypeVar("_Returned")
 
-
-@cache
-def _settings() -> dict[Any, Any]:
-    installed = {font.name for font in fontManager.ttflist}
-    return {
-        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
-        "font.size": 9,
-        "text.color": INK,
-        "text.usetex": False,
-        "text.parse_math": True,
-        "axes.prop_cycle": cycler(color=PALETTE),
-        "axes.edgecolor": GREY,
-        "axes.labelcolor": MUTED,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlesize": 10,
-        "axes.titlelocation": "left",
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "grid.color": FAINT,
-        "grid.linewidth": 0.6,
-        "xtick.color": GREY,
-        "ytick.color": GREY,
-        "xtick.labelcolor": MUTED,
-        "ytick.labelcolor": MUTED,
-        "lines.linewidth": 1.6,
-        "lines.markersize": 4.5,
-        "legend.frameon": False,
-        "savefig.dpi": 150,
-        # Text stays text in an SVG file, and the same figure gives the same ids.
-        "svg.fonttype": "none",
-        "svg.hashsalt": "sdrank",
-    }
+_SETTINGS: dict[Any, Any] = {
+    "font.family": _FONT,
+    "font.size": 9,
+    "text.color": INK,
+    "text.usetex": False,
+    "text.parse_math": True,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.5,
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    # Text stays text in an SVG file, and the same figure gives the same ids.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sdrank",
+}
 
 
 def house_style(draw: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _Returned]:
@@ -78,7 +78,7 @@ def house_style(draw: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _
 
     @wraps(draw)
     def styled(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Returned:
-        with rc_context(_settings()):
+        with rc_context(_SETTINGS):
             return draw(*args, **kwargs)
 
     return styled
@@ -90,6 +90,53 @@ class _StyledFigure(Figure):
     @house_style
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         super().savefig(*args, **kwargs)
+
+    def draw(self, renderer: RendererBase) -> None:
+        ticks = [
+            tick for one in self.axes for tick in one.get_xticklabels() + one.get_yticklabels()
+        ]
+        texts = [*ticks, *self.findobj(Text)]
+        letters = {ord(letter) for text in texts for letter in text.get_text() if letter > "~"}
+        families = _families_for(frozenset(letters))
+        for text in texts:
+            if not text.get_text().isascii():
+                text.set_fontfamily(families)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            super().draw(renderer)
+
+
+@cache
+def _families_for(letters: frozenset[int]) -> list[str]:
+    """The house font, and then installed fonts that have the letters that it lacks."""
+    families, missing = [_FONT], letters.difference(get_font(findfont(_FONT)).get_charmap())
+    for font in _installed_fonts() if missing else ():
+        if found := {letter for letter in missing if get_font(font.fname).get_char_index(letter)}:
+            families.append(font.name)
+            missing -= found
+    if missing:
+        warnings.warn(
+            f"No installed font has {some(sorted(map(chr, missing)))}. Install a font for that "
+            "script, such as one of the Noto family, or save the plot as SVG.",
+            stacklevel=1,
+        )
+    return families
+
+
+@cache
+def _installed_fonts() -> list[FontEntry]:
+    """One upright font of each family, those without serifs first."""
+    # matplotlib lists the fonts once, and would miss any that was installed since.
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):
+            fontManager.addfont(path)
+    fonts = {
+        font.name: font
+        for font in fontManager.ttflist
+        # Last Resort claims every letter, and draws a box for it.
+        if font.style == "normal" and Path(font.fname).exists() and "Last" not in font.name
+    }
+    return sorted(fonts.values(), key=lambda font: ("Sans" not in font.name, font.name))
 
 
 @house_style

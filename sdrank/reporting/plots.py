@@ -1,4 +1,4 @@
-"""The plots of the report. Each takes one of a result's tables and returns a figure."""
+"""Plots for a paper or a slide. Each takes one of a result's tables and returns a figure."""
 
 from __future__ import annotations
 
@@ -38,7 +38,9 @@ def plot_ranking(table: pd.DataFrame, top: int | None = None) -> Figure:
     rated = _rows_with(table, "score", "rank", "item").sort_values("rank", kind="stable")
     if "category" in rated and rated["category"].nunique() > 1:
         raise InputError(
-            "Each category has its own ranking. Plot one: table[table.category == name]."
+            "Each category has its own ranking.",
+            "Plot one: table[table.category == name].",
+            code="several-categories",
         )
     inside = 0 if top is None else int((rated["rank"] <= top).sum())
     cut = inside + 0.5 if 0 < inside < len(rated) else None
@@ -190,10 +192,17 @@ def _named_rows(names: pd.Series[str], spacing: float = 0.22) -> tuple[Figure, A
 def _rows_with(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """The rows that have a value in each of the columns."""
     if not isinstance(table, pd.DataFrame):
-        raise InputError("A plot takes a table, such as result.table or result.judges.")
+        raise InputError(
+            "A plot takes a table, such as result.table or result.judges.", code="bad-value"
+        )
     if lacking := [name for name in columns if name not in table]:
-        raise InputError(f"This plot needs a table with the column {some(lacking)}.")
+        raise InputError(
+            f"This plot needs a table with the column {some(lacking)}.", code="missing-column"
+        )
     rows = table.dropna(subset=list(columns)).reset_index(drop=True)
     if rows.empty:
-        raise InputError(f"There is nothing to plot: no row has {' and '.join(columns[:2])}.")
+        raise InputError(
+            f"There is nothing to plot: no row has {' and '.join(columns[:2])}.",
+            code="nothing-to-plot",
+        )
     return rows

@@ -3,8 +3,10 @@ from io import BytesIO, StringIO
 import matplotlib
 import pandas as pd
 import pytest
+from matplotlib.font_manager import findSystemFonts, get_font
 
 import sdrank
+from sdrank.io import plot_style
 from sdrank.io.plot_style import label, new_figure
 
 
@@ -57,6 +59,29 @@ def test_a_name_is_drawn_as_it_is_written(name):
     figure.savefig(drawing := StringIO(), format="svg")
     assert f"{name}</text>" in drawing.getvalue()
     assert dict(matplotlib.rcParams) == before
+
+
+def drawn(name):
+    figure, axes = new_figure(2, 1)
+    axes.barh([label(name)], [1])
+    figure.savefig(picture := BytesIO(), format="raw", dpi=50)
+    return picture.getvalue()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "other"), [("東京", "大阪"), ("서울", "부산")])
+def test_names_in_other_scripts_are_drawn(name, other):
+    if not any(get_font(path).get_char_index(ord(name[0])) for path in findSystemFonts()):
+        pytest.skip("no installed font has this script")
+    # Boxes in place of letters would make the two pictures the same.
+    assert drawn(name) != drawn(other)
+
+
+def test_a_script_with_no_font_gives_one_warning(monkeypatch):
+    monkeypatch.setattr(plot_style, "_installed_fonts", list)
+    with pytest.warns(UserWarning, match="No installed font has 名, 屋") as caught:
+        drawn("名屋")
+    assert len(caught) == 1
 
 
 def test_the_wrong_table_is_refused(result):
