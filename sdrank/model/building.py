@@ -8,6 +8,7 @@ import numpy as np
 from sdrank.data.arrays import Floats, Mask, sum_by
 from sdrank.data.errors import InputError, some
 from sdrank.data.limits import GRID_POINTS
+from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
 from sdrank.model.convexity import check_convex
 from sdrank.model.penalties import Quadratic
@@ -45,10 +46,14 @@ def build_problem(
         widest = float(np.abs(review_terms.margins).max())
         span = min(span[0], middle - widest), max(span[1], middle + widest)
         chain = count * widest
-    GRID_POINTS.check(max(map(abs, span + (scale or ()))) / step, "Give a larger --step.")
+    GRID_POINTS.check(
+        max(map(abs, span + (scale or ()))) / step, "Give a larger ", Use(step=...), "."
+    )
     if not SIZES[0] < step < SIZES[1]:
         raise InputError(
-            f"A step of {step:g} is outside {SIZES[0]:g} to {SIZES[1]:g}. Use other units."
+            f"A step of {step:g} is outside {SIZES[0]:g} to {SIZES[1]:g}.",
+            "Use other units.",
+            code="step-out-of-range",
         )
     width = max(span[1] - span[0], 100 * step)
     check_convex(review_terms.model, max(width, scale[1] - scale[0]) if scale else width)
@@ -97,8 +102,13 @@ def check_anchored(problem: Problem, review_terms: ReviewTerms, allow_unanchored
         raise InputError(
             f"Nothing in the model {name!r} holds the level of {some(items)}: no judge links "
             "them to an item whose penalty has a minimum, so they would go to the end of the "
-            "scale whatever their scores. Have a judge score them beside the other items, use "
-            "--model favouritism, or accept this with --allow-unanchored."
+            "scale whatever their scores.",
+            "Have a judge score them beside the other items, use ",
+            Use(model="favouritism"),
+            ", or accept this with ",
+            Use(allow_unanchored=True),
+            ".",
+            code="unanchored",
         )
     if not problem.grid.bounded:
         raise needs_scale(name)
@@ -106,5 +116,9 @@ def check_anchored(problem: Problem, review_terms: ReviewTerms, allow_unanchored
 
 def needs_scale(name: str) -> InputError:
     return InputError(
-        f"The model {name!r} has no finite best scores without bounds. Give --scale LO HI."
+        f"The model {name!r} has no finite best scores without bounds.",
+        "Give ",
+        Use(scale=("LO", "HI")),
+        ".",
+        code="needs-scale",
     )

@@ -7,7 +7,8 @@ gains and then down until nothing gains ends at such a point (Kolmogorov and Shi
 
 import numpy as np
 
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, Mask
+from sdrank.model.problem import Problem
 from sdrank.solvers.moves import Move
 from sdrank.solvers.search import Search
 
@@ -46,6 +47,12 @@ def push(
     return point, gained
 
 
+def movable(problem: Problem, point: Ints, stride: int) -> Mask:
+    """The items that may be part of the best move by this stride, up or down."""
+    free = (problem.low <= point + stride) & (point + stride <= problem.high)
+    return Move(problem, point, stride, free).candidates(free)[0]
+
+
 def descend(search: Search, stride: int) -> None:
     """Get close with one move up and one down at each of ever shorter strides."""
     problem = search.problem
@@ -53,7 +60,7 @@ def descend(search: Search, stride: int) -> None:
         return
     with search.effort.timing("solve"):
         while stride >= problem.least_stride:
-            for way, limit in ((1, problem.grid.high), (-1, problem.grid.low)):
+            for way, limit in ((1, problem.high), (-1, problem.low)):
                 search.seconds_left()
                 free = (limit - search.point) * way >= stride
                 move = Move(problem, search.point, way * stride, free, -way)
@@ -70,8 +77,10 @@ def settle(search: Search) -> Ints:
     """
     problem, stride = search.problem, search.problem.least_stride
     point = search.point // stride * stride
-    search.point = greatest = push(search, point, problem.grid.high, stride, 1)[0]
-    least, gained = push(search, greatest, problem.grid.low, -stride, -1)
+    if not problem.feasible(point):
+        point = problem.nearest(problem.grid.scores(point))
+    search.point = greatest = push(search, point, problem.high, stride, 1)[0]
+    least, gained = push(search, greatest, problem.low, -stride, -1)
     if gained:
         search.point = least
         greatest = push(search, least, greatest, stride, 1)[0]

@@ -15,8 +15,12 @@ LARGEST_CAPACITY = 2**29
 """SciPy truncates to 32 bits without a word, and a residual adds up both directions."""
 
 
-def cheapest_set(cost: Floats, first: Ints, second: Ints, weight: Floats) -> Mask:
+def cheapest_set(
+    cost: Floats, first: Ints, second: Ints, weight: Floats, needs: tuple[Ints, Ints] | None = None
+) -> Mask:
     """The set with the least total `cost` of its nodes plus `weight` of the edges that it cuts.
+
+    If it holds a node of `needs[0]`, it holds the matching node of `needs[1]`.
 
     Each pass sends flow in 29 bits and bounds the flow still to be sent. An arc with more room
     than that is never cut, which decides nearly all nodes. The next pass takes the rest, at a
@@ -27,6 +31,15 @@ def cheapest_set(cost: Floats, first: Ints, second: Ints, weight: Floats) -> Mas
     forward = backward = weight
     if len(weight) > DENSE_FROM * len(cost):
         cost, forward, backward = _head_start(cost, first, second, weight)
+    if needs is not None and len(needs[0]):
+        never = np.full(len(needs[0]), 4 * np.abs(cost).sum())
+        tails, heads = np.concatenate([first, needs[0]]), np.concatenate([second, needs[1]])
+        along, against = np.append(forward, never), np.append(backward, 0 * never)
+        keys = np.minimum(tails, heads) * len(cost) + np.maximum(tails, heads)
+        pairs, pair = np.unique(keys, return_inverse=True)
+        first, second = np.divmod(pairs, len(cost))
+        forward = sum_by(pair, np.where(tails < heads, along, against))
+        backward = sum_by(pair, np.where(tails < heads, against, along))
     unsent = np.inf
     while len(nodes):
         supply, demand = -cost[cost < 0].sum(), cost[cost > 0].sum()

@@ -38,6 +38,10 @@ class Move:
         if cliques := problem.cliques:
             self.solo += by * (cliques.gradient(scores) + by * cliques.degree)
         self.coupling = Coupling(count, links, weight, cliques, by * by)
+        # Where an order has less slack than the stride, one item moves only with the other.
+        orders = problem.orders if stride > 0 else problem.orders.mirrored
+        tight = problem.orders.slack(point) < abs(stride)
+        self.pusher, self.pushed = orders.second[tight], orders.first[tight]
 
     def candidates(self, free: Mask, touching: Mask | None = None) -> tuple[Mask, Floats]:
         """The items that the best set may hold, and each one's cost if they all move.
@@ -46,12 +50,15 @@ class Move:
         that withdraws support from its neighbours. This needs no list of a clique's pairs.
         """
         needed = (self.solo + self.coupling.own) / 2
-        candidates, left = free, np.count_nonzero(free)
+        candidates = self._unblocked(free)
+        left = np.count_nonzero(candidates)
         coupling = self.coupling
         while left:
             coupling = coupling.narrowed(candidates, int(left))
             support = coupling.times(candidates.astype(np.float64))
             kept = candidates & (support > needed)
+            kept[self.pushed[candidates[self.pusher]]] = True
+            kept = self._unblocked(kept)
             if touching is not None and not (kept & touching).any():
                 break
             dropped = left - np.count_nonzero(kept)
@@ -59,6 +66,13 @@ class Move:
                 return candidates, self.solo - support
             candidates, left = kept, left - dropped
         return np.zeros_like(free), self.solo
+
+    def _unblocked(self, free: Mask) -> Mask:
+        """The free items that push no item that must stay."""
+        while len(blocked := self.pusher[free[self.pusher] & ~free[self.pushed]]):
+            free = free.copy()
+            free[blocked] = False
+        return free
 
     def is_tie(self, chosen: Mask) -> bool:
         """Whether only the tilt makes this set worth moving."""
@@ -80,7 +94,11 @@ class Move:
         """The cheapest set. `touching` holds an item of it, if it is known to need one."""
         chosen = np.zeros_like(free)
         only_cliques = self.problem.cliques if self.coupling.listed is None else None
-        if only_cliques and (easy := free & (only_cliques.crossed >= 0)).any():
+        easy = np.zeros_like(free)
+        if only_cliques:
+            ordered = only_cliques.crossed[np.concatenate([self.pusher, self.pushed])]
+            easy = free & ~np.isin(only_cliques.crossed, np.append(ordered, -1))
+        if only_cliques and easy.any():
             pair = self.coupling.own[easy]
             chosen[easy] = _best_prefixes(only_cliques.crossed[easy], self.solo[easy] - pair, pair)
             free = free & ~easy
@@ -89,7 +107,9 @@ class Move:
         if len(cost) and cost.min() < 0:
             edges = self.coupling.among(candidates)
             self.size = len(cost), len(cost) + 2 * len(edges.weight)
-            chosen[candidates] = cheapest_set(cost, *edges)
+            position, inner = np.cumsum(candidates) - 1, candidates[self.pusher]
+            needs = position[self.pusher[inner]], position[self.pushed[inner]]
+            chosen[candidates] = cheapest_set(cost, *edges, needs)
         return chosen
 
 

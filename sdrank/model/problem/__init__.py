@@ -2,7 +2,8 @@
 
 from sdrank.model.problem.cliques import Cliques
 from sdrank.model.problem.grid import Grid
+from sdrank.model.problem.orders import ZERO, Conflict, Orders
 from sdrank.model.problem.problem import Problem
 from sdrank.model.problem.term_sums import Links, Terms, TermSums
 
-__all__ = ["Cliques", "Grid", "Links", "Problem", "TermSums", "Terms"]
+__all__ = ["ZERO", "Cliques", "Conflict", "Grid", "Links", "Orders", "Problem", "TermSums", "Terms"]

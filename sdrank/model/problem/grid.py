@@ -9,6 +9,7 @@ import numpy as np
 
 from sdrank.data.arrays import Floats, Ints
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,11 @@ class Grid:
         grid = cls(step, math.ceil(low - slack), math.floor(high + slack))
         if grid.low >= grid.high:
             raise InputError(
-                f"The scale holds fewer than two multiples of {step:g}. Give a smaller --step."
+                f"The scale holds fewer than two multiples of {step:g}.",
+                "Give a smaller ",
+                Use(step=...),
+                ".",
+                code="step-too-large",
             )
         return grid
 
@@ -52,6 +57,11 @@ class Grid:
         if denominator > 10**12:
             return points * self.step + 0.0
         return points * float(numerator) / denominator + 0.0
+
+    def steps_at_least(self, values: Floats) -> Ints:
+        """The fewest whole steps that reach each value. 0.07 is 7 steps of 0.01, not 8."""
+        steps = (np.asarray(values) / self.step).clip(-(2.0**40), 2.0**40)
+        return np.ceil(steps - 1e-9 - 1e-15 * np.abs(steps)).astype(np.int64)
 
     def nearest(self, scores: Floats) -> Ints:
         return np.rint((scores / self.step).clip(self.low, self.high)).astype(np.int64)

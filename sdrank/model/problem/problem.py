@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.model.penalties import Penalty, Quadratic
 from sdrank.model.problem.cliques import Cliques
 from sdrank.model.problem.grid import Grid
+from sdrank.model.problem.orders import ZERO, Orders, Region
 from sdrank.model.problem.term_sums import Links, TermSums
 
 ROUNDING = 2.0**-44
@@ -28,6 +29,7 @@ class Problem:
     """Minimise `singles` of the scores, plus `links` and `cliques` of their differences.
 
     `guess` is a rough answer, and `span` holds the least and greatest score given.
+    `constraints` holds any orders and bounds beyond the ends of the grid; see `constrained`.
     """
 
     grid: Grid
@@ -36,6 +38,54 @@ class Problem:
     cliques: Cliques | None
     guess: Floats
     span: tuple[float, float]
+    constraints: Orders = field(default_factory=Orders.none)
+
+    def constrained(self, first: Ints, second: Ints, least: Ints) -> Problem:
+        """The problem under point[first] − point[second] ≥ least, where either may be ZERO.
+
+        The objective stays L♮-convex, so cuts and flows stay exact. Raises Conflict.
+        """
+        rows = Orders(*np.array([first, second, least, np.arange(len(least))], dtype=np.int64))
+        grid = self.grid
+        if not grid.bounded:
+            # The stand-in ends make way for the furthest that the rows can force a score.
+            forced = rows.least.clip(0)[(rows.first != ZERO) & (rows.second != ZERO)].sum()
+            low = rows.least[rows.second == ZERO].max(initial=grid.low)
+            high = -rows.least[rows.first == ZERO].max(initial=-grid.high)
+            up, down = int(forced + low - grid.low), int(forced + grid.high - high)
+            grid = replace(grid, low=grid.low - down, high=grid.high + up)
+        problem = replace(self, grid=grid, constraints=rows)
+        _ = problem.region
+        return problem
+
+    @cached_property
+    def region(self) -> Region:
+        low, high = (np.full(self.count, end) for end in (self.grid.low, self.grid.high))
+        if not self.restricted:
+            return Region(self.constraints, low, high, (low, high))
+        return Region.of(self.constraints, low, high)
+
+    @property
+    def restricted(self) -> bool:
+        return len(self.constraints) > 0
+
+    @property
+    def orders(self) -> Orders:
+        """The constraints between two items."""
+        return self.region.orders
+
+    @property
+    def low(self) -> Ints:
+        """The least feasible point."""
+        return self.region.low
+
+    @property
+    def high(self) -> Ints:
+        """The greatest feasible point."""
+        return self.region.high
+
+    def feasible(self, point: Ints) -> bool:
+        return self.region.holds(point)
 
     @property
     def count(self) -> int:
@@ -118,7 +168,8 @@ class Problem:
         if np.abs(targets - points).max(initial=0) > 1e-12 * np.abs(points).max(initial=1):
             return 1
         bounds = (self.grid.low, self.grid.high) if self.grid.bounded else ()
-        return math.gcd(int(np.gcd.reduce(points.astype(np.int64))), *bounds) or 1
+        whole = np.concatenate([points.astype(np.int64), self.constraints.least])
+        return math.gcd(int(np.gcd.reduce(whole)), *bounds) or 1
 
     @cached_property
     def component(self) -> Ints:
@@ -155,21 +206,38 @@ class Problem:
         return self.loose[0].astype(np.int64) - self.loose[1]
 
     def nearest(self, scores: Floats) -> Ints:
-        """The point to search from, given scores near the optimum."""
+        """A feasible point to search from, given scores near the optimum."""
         stride = self.least_stride
-        return self.drifted((self.grid.nearest(scores) + stride // 2) // stride * stride)
+        point = (self.grid.nearest(scores) + stride // 2) // stride * stride
+        if self.restricted:
+            # Rounding a midpoint down keeps every constraint whose constant is whole strides.
+            below, above = self.region.around(point)
+            point = (below + above) // (2 * stride) * stride
+        return self.drifted(point)
+
+    def projected(self, scores: Floats) -> Floats:
+        """Feasible scores near these, which need not lie on the grid."""
+        step = self.grid.step
+        if not self.restricted:
+            return scores.clip(self.grid.low * step, self.grid.high * step)
+        below, above = self.region.around(scores / step)
+        return (below + above) * (step / 2)
 
     def drifted(self, point: Ints) -> Ints:
-        """Shift each drifting component to its bound.
+        """Shift each drifting component as far as its bounds and orders allow.
 
         Far out on exp(−d) the objective is flat to double precision, so no search gets there.
         """
         if not self.drift.any():
             return point
-        room = np.where(self.drift > 0, self.grid.high - point, point - self.grid.low)
-        least = np.full(self.count, np.iinfo(np.int64).max)
-        np.minimum.at(least, self.component, room)
-        return point + self.drift * least[self.component]
+        component, orders = self.component, self.orders
+        for way, end in ((1, self.high), (-1, self.low)):
+            room = np.full(self.count, np.iinfo(np.int64).max)
+            np.minimum.at(room, component, (end - point) * way * (self.drift == way))
+            ends = component[orders.first], component[orders.second]
+            shifts = Orders(*ends[::way], -orders.slack(point).clip(0), orders.row)
+            point = point + way * shifts.lowered(room)[component]
+        return point
 
 
 def _final_slope(penalty: Penalty, direction: int) -> float:
