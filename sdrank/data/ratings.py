@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,14 @@ class Comparisons:
     def select(self, keep: Mask) -> Comparisons:
         """The statements where `keep` is true."""
         return Comparisons(self.better[keep], self.worse[keep], self.judge[keep], self.margin[keep])
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The arguments of `read_ratings`, as plain data: paths as they were given, and keywords."""
+
+    files: tuple[str, ...]
+    options: Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +95,8 @@ class Ratings:
     """The (item, judge) pairs that have a row of their own and no score yet."""
     files: tuple[str, ...] = ()
     """Every file that was read."""
+    origin: Origin | None = None
+    """How to read these ratings again, if they came from files alone."""
     competition: SettingsFile | None = None
     """The competition file that named the source. Its settings stand in for the defaults."""
     reached: Ints | None = None
