@@ -9,7 +9,7 @@ import click
 
 from sdrank.cli.inputs import reading_options_many
 from sdrank.cli.options import flags
-from sdrank.cli.outputs import Command, notify, output_options
+from sdrank.cli.outputs import Command, note, notify, output_options
 from sdrank.ranking.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def command(
     plots: str | None,
 ) -> None:
     """Compare the solvers on the same instances, steps and penalties."""
-    from sdrank.experiments.folders import make_folder, save_figure
+    from sdrank.experiments.folders import make_folder, save_outputs
     from sdrank.experiments.formulation_study import EVERY_SOLVER, formulations
 
     folder = None if plots is None else make_folder(plots)
@@ -73,5 +73,5 @@ def command(
     if folder:
         from sdrank.experiments.plots.solvers import plot_formulations
 
-        save_figure(plot_formulations(table), folder / "solvers.png")
+        note(*save_outputs(folder, "formulations", {"solvers.png": plot_formulations(table)}))
         notify(f"Drew solvers.png in {folder}.")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from sdrank.cli.outputs import notify, output_options
+from sdrank.cli.options import flags
+from sdrank.cli.outputs import Command, note, notify, output_options
+from sdrank.experiments.papers import reproduce
+from sdrank.experiments.parallel import Running
 
 
 @click.command()
@@ -17,17 +19,18 @@ from sdrank.cli.outputs import notify, output_options
 )
 @click.option("--quick", is_flag=True, help="Run only a few trials, to see that it works.")
 @click.option("--mit", metavar="PATH", help="The MIT interview scores, for that part of Phule.")
-@click.option("--workers", type=int, help="How many processes.  [default: all cores]")
-@click.option("--seed", default=0, show_default=True, help="The seed of the first trial.")
+@click.option("--seed", default=0, show_default=True, help="Seeds the trials.")
+@flags(Running, into="running")
 @output_options
-def command(paper: str, folder: str, emit: Callable[..., None], **options: Any) -> None:
+def command(
+    paper: str, folder: str, running: dict[str, Any], emit: Command, **options: Any
+) -> None:
     """Rerun the papers' experiments, and check each of their claims.
 
     goel is the Separation-Deviation study, and phule the budgeted ranking of Phule et al.
     """
-    from sdrank.experiments.reproduction import reproduce
-
-    claims = reproduce(paper, folder, **options)
+    claims = reproduce(paper, folder, **options, **running)
+    note(*claims.attrs["notices"])
     # The rows are wide, so the verdict comes first.
     emit(claims.set_index(["source", "holds"]).reset_index())
     notify(f"The figures and tables are in {folder}.")

@@ -2,44 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
-from sdrank.cli.outputs import notify, output_options
+from sdrank.cli.options import flags
+from sdrank.cli.outputs import Command, note, notify, output_options
+from sdrank.experiments.parallel import Running
+from sdrank.experiments.results import run_study
+from sdrank.experiments.study_files import load_study
+from sdrank.io.output import check_target
 
-TABLES = ("errors", "frontier", "paired", "anova", "tukey", "trials", "scores")
+TABLES = (
+    "summary", "intervals", "measures", "errors", "frontier", "paired", "anova", "tukey", "trials",
+    "scores",
+)  # fmt: skip
 
 
 @click.command()
 @click.argument("file", metavar="STUDY.toml")
 @click.option("--folder", metavar="DIR", help="For the results.  [default: STUDY.results]")
-@click.option("--trials", type=int, help="Run this many trials, whatever the file says.")
-@click.option("--workers", type=int, help="How many processes.  [default: all cores]")
-@click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
+@click.option("--data", metavar="DIR", help="Where its score files are.  [default: beside it]")
+@click.option("--trials", type=int, metavar="N", help="In place of the file's trials.")
+@click.option("--top", metavar="K|P%", help="In place of the file's top.")
+@click.option("--protect", multiple=True, metavar="GROUP", help="In place of the file's protect.")
 @click.option(
-    "--table", type=click.Choice(TABLES), default="errors", show_default=True, help="What to print."
+    "--table",
+    type=click.Choice(TABLES),
+    help="What to print.  [default: summary, or errors for scenarios with no top or measures]",
 )
+@flags(Running, into="running")
 @output_options
 def command(
     file: str,
     folder: str | None,
-    trials: int | None,
-    workers: int | None,
-    cluster: str | None,
-    table: str,
-    emit: Callable[..., None],
+    data: str | None,
+    table: str | None,
+    running: dict[str, Any],
+    emit: Command,
+    **keys: Any,
 ) -> None:
-    """Try models on simulated competitions, over a grid of parameters and seeds.
+    """Try methods on simulated or real competitions, over a grid of parameters and seeds.
 
     Each trial is saved as it finishes. Run the same command again to resume, or after adding
     trials, models or values: only what is missing is solved. A study file looks like this:
 
     \b
-      format = 1
+      format = 2
       trials = 40
+      top = "20%"
+      protect = "minority"
       [grid]
       load = [5, 20]
       [generators]
@@ -47,15 +60,18 @@ def command(
       [models]
       mean = "mean"
       quadratic = "quadratic"
+      quota = "quota"
     """
-    from sdrank.experiments.sweep import load_study, run_study
-
-    study = load_study(file)
-    if trials is not None:
-        study = replace(study, trials=trials)
+    changes = {key: value for key, value in keys.items() if value not in (None, ())}
+    study = load_study(file, data=data, **changes)
+    datasets = [case.dataset for case in study.cases]
+    if (output := click.get_current_context().params["output"]) not in (None, "-"):
+        check_target(output, [path for dataset in datasets for path in dataset.files])
     folder = folder or str(Path(file).with_suffix(".results"))
-    result = run_study(study, folder, workers=workers, cluster=cluster)
-    result.save(folder)
+    result = run_study(study, folder, **running)
+    note(*result.notices, *result.save(folder))
     notify(f"Solved {result.solved:,} and reused {result.reused:,}. The results are in {folder}.")
-    # The labels of the case and the method already say all this.
-    emit(getattr(result, table).drop(columns=["generator", "model", *study.grid], errors="ignore"))
+    about_ranks = study.top or study.measures or keys["protect"] or result.notices
+    shown = getattr(result, table or ("summary" if about_ranks else "errors"))
+    # From the generator on, the columns only repeat the labels of the case and the method.
+    emit(shown.iloc[:, : [*shown, "generator"].index("generator")])

@@ -1,1 +1,1 @@
-"""Experiments that sit on top of the solvers and the rankers."""
+"""Experiments. Each is a configuration of `runner.run`: cases × methods × seeds."""

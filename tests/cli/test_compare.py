@@ -34,7 +34,7 @@ def test_a_row_a_file_and_method_with_plots(tmp_path):
     assert rows["quality"].notna().tolist() == [True] * 4 + [False] * 2
     assert rows["held_out"].notna().tolist() == [False] * 4 + [True] * 2
     assert rows["queries"].tolist() == [0, 4] * 3
-    assert {path.name for path in (tmp_path / "plots").iterdir()} == {"budget.png", "ranks.png"}
+    assert {path.name for path in (tmp_path / "plots").glob("*.png")} == {"budget.png", "ranks.png"}
 
 
 @pytest.mark.parametrize(("name", "rows"), [("trials", 4), ("curve", 10), ("agreement", 2)])

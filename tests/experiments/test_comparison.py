@@ -7,10 +7,9 @@ import pytest
 
 import sdrank
 from sdrank.data.errors import InputError
-from sdrank.experiments.comparison import Method
-from sdrank.experiments.comparison.cases import Case
-from sdrank.experiments.comparison.dealing import MASKS, Masking, deal
-from sdrank.experiments.comparison.measuring import concordance
+from sdrank.experiments.datasets import MASKS, Dataset
+from sdrank.experiments.measures import concordance
+from sdrank.experiments.methods import Method
 from sdrank.metrics import quality
 from sdrank.simulation.draw import Simulation
 
@@ -39,7 +38,7 @@ def test_the_usual_methods_on_a_full_table():
     assert table["ndcg"].between(0.2, 1).all()
 
 
-@pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.parametrize("mask", [mask for mask in MASKS if mask != "none"])
 def test_seeing_everything_recovers_the_truth(mask):
     table = compare(budget=999, mask=mask).table.set_index("method")
     assert table.loc["random", ["quality", "ndcg", "tau"]].tolist() == pytest.approx([1, 1, 1])
@@ -97,13 +96,14 @@ def test_without_a_truth_held_out_reviews_tell_good_from_bad():
     assert table["agreement"].tolist() == pytest.approx([0, 0, -1])
 
 
-def test_a_deal_parts_the_reviews_and_leaves_each_item_one():
+def test_a_split_parts_the_reviews_and_leaves_each_item_one():
     ratings = SPARSE.ratings
-    parts = deal(Case("", ratings, None), Masking(), 6, np.random.default_rng(0))
+    split = Dataset(ratings).split(budget=6, seed=0)
+    parts = split.seen, split.askable, split.held_out
     assert sum(map(len, parts)) == len(ratings)
     assert set().union(*map(cells, parts)) == cells(ratings)
-    assert parts.seen.reviews.min() >= 1
-    assert (len(parts.askable), len(parts.held_out)) == (30, len(ratings) // 4)
+    assert split.seen.reviews.min() >= 1
+    assert (len(split.askable), len(split.held_out)) == (30, len(ratings) // 4)
 
 
 def test_concordance_counts_each_judge_s_pairs():
@@ -118,10 +118,10 @@ def test_concordance_counts_each_judge_s_pairs():
 
 
 def test_slow_methods_are_left_out_of_a_large_file_with_a_note(monkeypatch):
-    monkeypatch.setattr("sdrank.experiments.comparison.methods.QUICK_TO_COMPLETE", 10)
+    monkeypatch.setattr("sdrank.experiments.comparison.QUICK_TO_COMPLETE", 10)
     comparison = compare(methods=None, trials=1)
     assert "bflp" not in set(comparison.table["method"])
-    assert "bflp" in comparison.notes[0]
+    assert "bflp" in comparison.notes[1]
     assert compare(methods="bflp", trials=1).table["queries"][0] == 6
 
 
@@ -131,7 +131,7 @@ def test_slow_methods_are_left_out_of_a_large_file_with_a_note(monkeypatch):
         ({"files": []}, "at least one"),
         ({"methods": []}, "at least one"),
         ({"methods": ["bflq"]}, "bflp"),
-        ({"methods": ["randm+mean"]}, "strategy 'randm'"),
+        ({"methods": ["randm+mean"]}, "Did you mean 'random'"),
         ({"methods": ["random+"]}, "ranker"),
         ({"baseline": "oplp"}, "baseline"),
         ({"top": 24}, "table 1: .*smaller top"),

@@ -11,7 +11,9 @@ def test_gaps_are_paired_by_trial_whatever_the_row_order():
     rows = pd.DataFrame(
         {"method": ["old"] * 12 + ["new"] * 12, "trial": [*range(12)] * 2, "error": [*old, *new]}
     )
-    gaps = paired_table(rows.sample(frac=1, random_state=0), "error", baseline="old")
+    gaps = paired_table(rows.sample(frac=1, random_state=0), "error", "old").filter(
+        like="difference"
+    )
     expected = [(new - old).mean(), *ttest_rel(new, old).confidence_interval()]
     assert gaps.loc["new"].tolist() == pytest.approx(expected)
     assert gaps.loc["old"].tolist() == [0, 0, 0]

@@ -1,5 +1,6 @@
 """Plots that compare ranking methods: by budget, by rank, and side by side."""
 
+from collections.abc import Mapping
 from math import ceil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sdrank.experiments.measures import MEASURES
 from sdrank.io.plot_style import (
     BLUE,
     GREEN,
@@ -20,19 +22,15 @@ from sdrank.io.plot_style import (
     new_grid,
 )
 
-MEASURE_NAMES = {
-    "quality": "Quality@{}",
-    "ndcg": "NDCG@{}",
-    "tau": "Kendall's tau",
-    "held_out": "held-out pairs in the right order",
-}
 # More points than this make a vector file slow to open.
 MOST_VECTOR_POINTS = 2_000
 DODGE = 0.07
+# After few trials a t interval runs far past what a measure can be.
+RANGES = {"quality": (0, 1), "ndcg": (0, 1), "held_out": (0, 1), "tau": (-1, 1)}
 
 
 @house_style
-def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
+def plot_budget_curves(curves: pd.DataFrame, tops: Mapping[str, int]) -> Figure:
     """A panel a file, from the columns file, measure, method, budget, mean, low and high."""
     methods = list(curves["method"].unique())
     figure, panels = _panels(curves["file"].nunique(), 3, 4.8, 4.0, margin=2.0)
@@ -40,16 +38,16 @@ def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
     for axes, (file, rows) in zip(panels, curves.groupby("file", sort=False), strict=True):
         # Each method is moved a little sideways, so that no interval hides another.
         apart = DODGE * max(rows["budget"].max(), 1) / len(methods)
-        # After few trials a t interval runs far past what the measure can be.
-        least = -1 if rows["measure"].iloc[0] == "tau" else 0
+        name = rows["measure"].iloc[0]
+        limits = RANGES.get(name, (None, None))
         for method, points in rows.groupby("method", sort=False):
             place = methods.index(method)
             colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
             budget = points["budget"] + apart * (place - (len(methods) - 1) / 2)
             (lines[label(method)],) = axes.plot(budget, points["mean"], color=colour, marker=marker)
-            low, high = (points[end].clip(least, 1) for end in ("low", "high"))
+            low, high = (points[end].clip(*limits) for end in ("low", "high"))
             axes.vlines(budget, low, high, color=colour, alpha=0.45, lw=0.9)
-        measure = MEASURE_NAMES[rows["measure"].iloc[0]].format(top)
+        measure = MEASURES[name].title.format(tops[str(file)])
         axes.set(title=label(Path(str(file)).name), xlabel="budget (extra reviews)", ylabel=measure)
         axes.set_xticks(rows["budget"].unique())
     figure.legend(lines.values(), lines.keys(), loc="outside right center")
@@ -57,11 +55,14 @@ def plot_budget_curves(curves: pd.DataFrame, top: int) -> Figure:
 
 
 @house_style
-def plot_ranks(ranks: pd.DataFrame, top: int, baseline: str, columns: int = 3) -> Figure:
+def plot_ranks(
+    ranks: pd.DataFrame, tops: Mapping[str, int], baseline: str, columns: int = 3
+) -> Figure:
     """A panel a file and method, from the columns file, method, rank and true_rank."""
     groups = ranks.groupby(["file", "method"], sort=False)
     figure, panels = _panels(groups.ngroups, columns, 3.0, 2.9)
     for axes, ((file, method), rows) in zip(panels, groups, strict=True):
+        top = tops[str(file)]
         reference, meaning = rows["true_rank"].to_numpy(), "true rank"
         if np.isnan(reference).all():
             reference = groups.get_group((file, baseline))["rank"].to_numpy()
@@ -74,7 +75,7 @@ def plot_ranks(ranks: pd.DataFrame, top: int, baseline: str, columns: int = 3) -
         title = f"{label(method, 30)}\n{label(Path(str(file)).name, 30)}"
         axes.set(title=title, xlabel=meaning, ylabel="predicted rank")
         axes.locator_params(integer=True)
-    figure.suptitle(f"Blue: kept in the top {top}. Red: left out of it.", x=0.01, ha="left")
+    figure.suptitle("Blue: kept in the top. Red: left out of it.", x=0.01, ha="left")
     return figure
 
 
@@ -86,7 +87,7 @@ def plot_method_means(means: pd.DataFrame, top: int) -> Figure:
     for axes, ((measure, file), rows) in zip(panels, groups, strict=True):
         reach = (rows["high"] - rows["mean"]).fillna(0)
         axes.barh([label(name) for name in rows["method"]], rows["mean"], xerr=reach, color=BLUE)
-        axes.set(title=label(file), xlabel=MEASURE_NAMES[str(measure)].format(top), xlim=(0, 1))
+        axes.set(title=label(file), xlabel=MEASURES[str(measure)].title.format(top), xlim=(0, 1))
         axes.invert_yaxis()
         axes.grid(False, axis="y")
     return figure

@@ -1,24 +1,23 @@
 """Accuracy against group bias, as a model's parameters vary."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sdrank.experiments.measures import MEASURES
 from sdrank.io.plot_style import GREY, INK, MARKERS, PALETTE, house_style, label, new_grid
 
-ACCURACY = {
-    "rmse": "RMSE over all items (lower is better)",
-    "spearman": "rank correlation with the truth (higher is better)",
-}
-Swept = Mapping[str, Sequence[str]]
+Points = Mapping[str, Mapping[str, object]]
 
 
 @house_style
-def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") -> Figure:
-    """A panel a case. `swept` names each model's parameters; a line follows the first of them."""
+def plot_frontier(frontier: pd.DataFrame, swept: Points, accuracy: str, fairness: str) -> Figure:
+    """A panel a case. `swept` has each method's parameters; a line follows the first of them."""
+    fair = 1 if fairness.endswith("_ratio") else 0
     cases = list(frontier.groupby("case", sort=False))
     columns = min(len(cases), 2 if len(cases) <= 4 else 3)
     rows = -(-len(cases) // columns)
@@ -27,20 +26,22 @@ def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") 
     # Eleven markers against ten colours keep the first 110 series distinct.
     looks = dict(zip(names, zip(cycle(PALETTE), cycle((*MARKERS, "h"))), strict=False))
     for axes, (case, table) in zip(panels, cases, strict=False):
-        axes.axvline(0, color=GREY, linewidth=1)
+        axes.axvline(fair, color=GREY, linewidth=1)
         for name, along, points in _series(table, swept):
             colour, marker = looks[name]
-            (line,) = axes.plot(points["gap"], points[accuracy], marker, color=colour, label=name)
+            (line,) = axes.plot(
+                points[fairness], points[accuracy], marker, color=colour, label=name
+            )
             line.set(**({"linestyle": "-"} if along else {"zorder": 3, "markersize": 6}))
             if along and len(names) <= 4:
-                _name_ends(axes, points, accuracy, along)
-        if accuracy == "rmse":
+                _name_ends(axes, points, [fairness, accuracy])
+        if "efficient" in table:
             _ring(axes, table[table["efficient"]])
         group = label(table["group"].iloc[0], 24)
-        axes.set(title=label(case, 60), ylabel=ACCURACY[accuracy])
-        axes.set_xlabel(f"mean error of {group}, less that of the others")
+        axes.set(title=label(case, 60), ylabel=MEASURES[accuracy].title.format("k"))
+        axes.set_xlabel(f"{group}: {MEASURES[fairness].title}")
         # Methods that differ only by rounding must not be drawn far apart.
-        axes.update_datalim([(0, table[accuracy].mean() * share) for share in (0.99, 1.01)])
+        axes.update_datalim([(fair, table[accuracy].mean() * share) for share in (0.99, 1.01)])
         axes.margins(0.1)
     for axes in panels[len(cases) :]:
         axes.remove()
@@ -49,28 +50,22 @@ def plot_frontier(frontier: pd.DataFrame, swept: Swept, accuracy: str = "rmse") 
     return figure
 
 
-def _series(table: pd.DataFrame, swept: Swept) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def _series(table: pd.DataFrame, swept: Points) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Each line's name, the parameter that varies along it, and its points."""
     for model, rows in table.groupby("model", sort=False):
-        along, *fixed = swept[str(model)] or [""]
-        names = pd.Series(str(model), rows.index)
-        for parameter in fixed:
-            names += f", {parameter}=" + rows[parameter].map(_short)
-        for name, points in rows.groupby(names, sort=False):
-            yield label(f"{name}, by {along}" if along else name, 48), along, points
+        points = [swept[method] for method in rows["method"]]
+        along, *fixed = points[0] or [""]
+        names = [", ".join([str(model), *(_setting(p, name) for name in fixed)]) for p in points]
+        rows = rows.assign(setting=[_setting(point, along) if along else "" for point in points])
+        for name, line in rows.groupby(pd.Series(names, rows.index), sort=False):
+            yield label(f"{name}, by {along}" if along else name, 48), along, line
 
 
-def _name_ends(axes: Axes, points: pd.DataFrame, accuracy: str, along: str) -> None:
+def _name_ends(axes: Axes, points: pd.DataFrame, columns: list[str]) -> None:
     for place in (0, -1)[: len(points)]:
         point = points.iloc[place]
-        axes.annotate(
-            label(f"{along}={_short(point[along])}"),
-            (point["gap"], point[accuracy]),
-            (0, 7),
-            textcoords="offset points",
-            ha="center",
-            fontsize=7,
-        )
+        look: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "fontsize": 7}
+        axes.annotate(label(point["setting"]), tuple(point[columns]), (0, 7), **look)
 
 
 def _ring(axes: Axes, points: pd.DataFrame) -> None:
@@ -78,5 +73,6 @@ def _ring(axes: Axes, points: pd.DataFrame) -> None:
     axes.plot(points["gap"], points["rmse"], "o", color=INK, label="efficient")[0].set(**look)
 
 
-def _short(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def _setting(point: Mapping[str, object], name: str) -> str:
+    value = point[name]
+    return f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.integrate import IntegrationWarning
-from scipy.stats import f_oneway, tukey_hsd
 
 from sdrank.data.arrays import Floats
 
@@ -18,12 +16,17 @@ def testable(samples: Mapping[str, Floats]) -> bool:
 
 def anova(samples: Mapping[str, Floats]) -> pd.DataFrame:
     """The one row of a one-way analysis of variance."""
+    from scipy.stats import f_oneway
+
     test = f_oneway(*samples.values())
     return pd.DataFrame({"statistic": [float(test.statistic)], "p": [float(test.pvalue)]})
 
 
 def tukey(samples: Mapping[str, Floats]) -> pd.DataFrame:
     """Tukey's honest significant difference: a row for each pair of samples."""
+    from scipy.integrate import IntegrationWarning
+    from scipy.stats import tukey_hsd
+
     with warnings.catch_warnings():
         # The integral converges slowly where p is within 1e-10 of 0 or 1, which changes nothing.
         warnings.simplefilter("ignore", IntegrationWarning)

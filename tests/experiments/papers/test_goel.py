@@ -41,7 +41,8 @@ def test_figure_15_is_the_first_trial(folder):
         ("Quadratic SD and the mean agree", True),
         ("Quadratic SD is the mean", True),
         ("always cancels", False),
-        ("the three λ differ", False),
+        ("Scenario 1, f = 5: λ = 0.1 and 0.01 differ", False),
+        ("Scenario 1, f = 20: λ = 0.05 and 0.01 agree", True),
         ("adjusted model differs from the mean", False),
     ],
 )
@@ -51,6 +52,6 @@ def test_verdicts_that_follow_from_the_mathematics(folder, words, holds):
 
 
 def test_a_wrong_path_for_the_mit_data_is_refused_before_any_work(tmp_path):
-    with pytest.raises(InputError, match="MIT"):
+    with pytest.raises(InputError, match=r"absent\.csv"):
         reproduce(folder=tmp_path, mit=tmp_path / "absent.csv")
     assert not list(tmp_path.iterdir())

@@ -8,9 +8,11 @@ from itertools import product
 
 import pandas as pd
 
-from sdrank.experiments.claim import Claim
-from sdrank.experiments.paired import paired_interval
-from sdrank.experiments.phule.experiment import (
+from sdrank.experiments.paired import mean_interval
+from sdrank.experiments.papers.claim import Claim
+from sdrank.experiments.papers.phule.experiment import (
+    AUTHORS,
+    AUTHORS_RANDOM,
     BASELINES,
     BFLP,
     COMPLETED,
@@ -23,7 +25,7 @@ from sdrank.experiments.phule.experiment import (
     TOP,
     Experiment,
 )
-from sdrank.experiments.phule.outputs import table_2
+from sdrank.experiments.papers.phule.outputs import table_2
 
 # NDCG of OPLP, BFLP and the best baseline. Those at k = 25 are read by eye from Figure 2.
 PUBLISHED = {
@@ -35,7 +37,15 @@ PUBLISHED = {
     (SYNTHETIC[0], 50): (0.917, 0.923, 0.884),
     (SYNTHETIC[1], 50): (0.855, 0.927, 0.837),
 }
-PUBLISHED_IN_TOP_TEN = {MEAN: 3, MEAN + COMPLETED: 3, OPLP: 5, BFLP: 7}
+PUBLISHED_IN_TOP_TEN = {MEAN: 3, MEAN + COMPLETED: 3, OPLP: 5, BFLP: 7, AUTHORS: 7}
+# Table 2: how many of the true top ten each method puts beyond which place.
+PUBLISHED_BEYOND = dict(
+    zip(
+        [*BASELINES, OPLP],
+        [(5, 40), (4, 60), (4, 60), (4, 70), (3, 100), (4, 25), (3, 40), (4, 25), (2, 25)],
+        strict=True,
+    )
+)
 
 
 def check_claims(experiment: Experiment) -> pd.DataFrame:
@@ -46,7 +56,7 @@ def check_claims(experiment: Experiment) -> pd.DataFrame:
         *(_figure_2(experiment, file) for file in files),
         *(_figure_3(experiment, file) for file in SYNTHETIC),
         *(_figure_4(experiment, file) for file in files),
-        _mit_top_ten(experiment) if MIT in present else (),
+        *([_section_6_4(experiment), _mit_top_ten(experiment)] if MIT in present else []),
         (_both_win(experiment, "Table 1", file, top) for top, file in product((20, 50), SYNTHETIC)),
         (_both_win(experiment, "§6.5", file, TOP) for file in LARGE),
     ]
@@ -119,19 +129,53 @@ def _mit_top_ten(experiment: Experiment) -> Iterator[Claim]:
             f"{found:.1f}",
             bool(abs(found - published) <= 1),
         )
-    beyond = places["beyond 25"][OPLP]
+    for method in (MEAN, MEAN + COMPLETED):
+        found = places["beyond 50"][method]
+        text = f"§6.4 MIT: {method} puts some of the true top ten beyond 50th"
+        yield Claim(text, "it does", f"{found:.1f}", bool(found >= 1))
+    found = 10 - places["beyond 20"][OPLP]
+    text = "§6.4 MIT: OPLP puts most of the true top ten in its top 20"
+    yield Claim(text, "8", f"{found:.1f}", bool(found > 5))
+    for method, (published, place) in PUBLISHED_BEYOND.items():
+        found = places[f"beyond {place}"][method]
+        text = f"Table 2 MIT: true top ten that {method} puts beyond {place}th"
+        yield Claim(text, str(published), f"{found:.1f}", bool(abs(found - published) <= 1))
+    for method in (BFLP, AUTHORS):
+        share = places["share of trials with all in the top 20"][method]
+        text = f"Table 2 MIT: {method} puts all the true top ten in its top 20"
+        yield Claim(text, "it does", f"in {share:.0%} of trials", bool(share > 0.5))
+
+
+def _section_6_4(experiment: Experiment) -> Iterator[Claim]:
+    ndcg, quality = (_trials(experiment, MIT, measure) for measure in ("ndcg", "quality"))
+    unpaid = [MEAN, MEAN + COMPLETED]
     yield Claim(
-        "Table 2 MIT: true top ten that OPLP puts beyond 25th",
-        "2",
-        f"{beyond:.1f}",
-        bool(abs(beyond - 2) <= 1),
+        "§6.4 MIT: OPLP and BFLP beat the two baselines that have no budget",
+        "clearly",
+        f"{_means(ndcg, [OPLP, BFLP])} against {_means(ndcg, unpaid)}",
+        _beats(ndcg, [OPLP, BFLP], unpaid) and _beats(quality, [OPLP, BFLP], unpaid),
     )
-    share = places["share of trials with all in the top 20"][BFLP]
+    best = _best_baseline(ndcg)
     yield Claim(
-        "Table 2 MIT: BFLP puts all the true top ten in its top 20",
-        "it does",
-        f"in {share:.0%} of trials",
-        bool(share > 0.5),
+        "§6.4 MIT: OPLP's mean is above that of every baseline with a budget",
+        "marginally",
+        _against(ndcg, OPLP, best),
+        bool(ndcg[OPLP].mean() > ndcg[best].mean()),
+    )
+    # Their figure is the mean of three runs, so it is compared with the spread of such means.
+    published, runs = PUBLISHED[MIT, TOP][1], ndcg[AUTHORS]
+    reach = 1.96 * runs.std() / 3**0.5
+    yield Claim(
+        "Fig. 2 MIT: three runs of the authors' BFLP could give their figure",
+        f"NDCG {published}",
+        f"{runs.mean():.3f}; 95% of three-run means are within {reach:.3f} of that",
+        bool(abs(runs.mean() - published) <= reach),
+    )
+    yield Claim(
+        "Fig. 2 MIT: the authors' BFLP beats random requests with their completion",
+        f"NDCG {published} against {PUBLISHED[MIT, TOP][2]}",
+        _against(ndcg, AUTHORS, AUTHORS_RANDOM),
+        _beats(ndcg, [AUTHORS], [AUTHORS_RANDOM]),
     )
 
 
@@ -155,7 +199,7 @@ def _trials(experiment: Experiment, file: str, measure: str, top: int = TOP) -> 
 
 def _beats(trials: pd.DataFrame, winners: Iterable[str], losers: Iterable[str]) -> bool:
     pairs = product(winners, losers)
-    return all(paired_interval(trials[one], trials[other]).low > 0 for one, other in pairs)
+    return all(mean_interval(trials[one] - trials[other]).low > 0 for one, other in pairs)
 
 
 def _doubt(ndcg: pd.DataFrame, quality: pd.DataFrame, methods: list[str]) -> str:
@@ -179,7 +223,7 @@ def _means(trials: pd.DataFrame, methods: list[str], decimals: int = 3) -> str:
 
 
 def _against(trials: pd.DataFrame, method: str, other: str) -> str:
-    gain = paired_interval(trials[method], trials[other])
+    gain = mean_interval(trials[method] - trials[other])
     return (
         f"{_means(trials, [method])} against {_means(trials, [other])} "
         f"(gain {gain.low:+.3f} to {gain.high:+.3f})"

@@ -9,16 +9,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sdrank.data.arrays import Floats
-from sdrank.experiments.goel.experiment import GROUPS, LOADS, METHODS, Experiment
+from sdrank.experiments.measures import ALL, TRUTH
+from sdrank.experiments.papers.goel.experiment import GROUPS, LOADS, METHODS, Experiment
 from sdrank.experiments.plots.samples import plot_boxes, plot_histograms, plot_shares
-from sdrank.experiments.sweep.definition import ALL, TRUTH
-from sdrank.simulation.draw import simulate
 
 
 def draw_figures(experiment: Experiment) -> Iterator[tuple[str, Figure]]:
     """Each figure with its file's name."""
     shares = {f"Scenario {n}": _reviews_by_group(experiment, n) for n in experiment.scenarios}
-    yield "figures-01-06-reviews", plot_shares(shares, "Reviews by the groups of paper and judge")
+    yield (
+        "figures-01-06-reviews.png",
+        plot_shares(shares, "Reviews by the groups of paper and judge"),
+    )
     for section, scenario, boxes, histograms in (
         (5, 1, "02-03", "04-05"),
         (5, 2, "07-08", "09-10"),
@@ -31,12 +33,15 @@ def draw_figures(experiment: Experiment) -> Iterator[tuple[str, Figure]]:
             _name(f, group): _only(experiment.percent_errors(scenario, f, group), methods)
             for group, f in product(groups, LOADS)
         }
-        yield f"figures-{boxes}-errors", plot_boxes(errors, len(LOADS), title, "percent error")
+        yield f"figures-{boxes}-errors.png", plot_boxes(errors, len(LOADS), title, "percent error")
         scores = {
             _name(f, group): _only(experiment.samples(scenario, f, group), (TRUTH, *methods))
             for group, f in product(GROUPS if scenario == 2 else [ALL], LOADS)
         }
-        yield f"figures-{histograms}-scores", plot_histograms(scores, len(LOADS), title, (1, 10))
+        yield (
+            f"figures-{histograms}-scores.png",
+            plot_histograms(scores, len(LOADS), title, (1, 10)),
+        )
 
 
 def _name(f: int, group: str) -> str:
@@ -48,8 +53,7 @@ def _only(samples: dict[str, Floats], names: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _reviews_by_group(experiment: Experiment, scenario: int) -> pd.Series[int]:
-    study = experiment.scenarios[scenario].study
-    seeds = range(study.seed, study.seed + study.trials)
-    rows = pd.concat(simulate(study.cases[0].scenario, seed=s).ratings.to_frame() for s in seeds)
+    case = experiment.case(scenario, LOADS[0]).case
+    rows = pd.concat(case.draw(seed).seen.to_frame() for seed in case.seeds)
     pairs = rows["item_group"] + " paper, " + rows["judge_group"] + " judge"
     return pairs.value_counts().sort_index()

@@ -3,7 +3,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import make_dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy import stats
 
 import sdrank
 from sdrank import InputError, Model, Rule, Study, load_study, run_study
+from sdrank.experiments.store import described
 from sdrank.ranking.settings import Settings
 from sdrank.simulation.distributions import DISTRIBUTIONS
 
@@ -225,14 +226,14 @@ def test_a_dask_cluster_gives_the_same_results(with_own_penalty):
         ("trials = 4", 'trials = "4"', "'trials' cannot be"),
         ("trials = 4", "trials = 0", "at least 1"),
         ("trials = 4", "trials = 4000000000", "the limit is"),
-        ("format = 1", "format = 2", "format 1"),
+        ("format = 1", "format = 3", "format 1 or 2"),
         ("seed = 7", 'solver = "hihgs"', "Did you mean 'highs'"),
         ("seed = 7", 'baseline = "meen"', "Did you mean 'mean'"),
-        ("judges = 20", "jugdes = 20", "generator biased.*Did you mean 'judges'"),
+        ("judges = 20", "jugdes = 20", "biased.*Did you mean 'judges'"),
         ("judges = 20", "biases = [{ meen = 1 }]", "Did you mean 'mean'"),
         ("[4, 6]", "[4, 6.5]", "'load' cannot be 6.5"),
         ("[4, 6]", "[4, 4]", "each once"),
-        ("[4, 6]", "4", "'grid.load' cannot be 4. Expected `array`, got `int`.$"),
+        ("[4, 6]", "4", "'grid' cannot be.*Expected `array`, got `int`"),
         ('"$load"', '"$laod"', "Did you mean 'load'"),
         ('"$load"', "5", "uses the parameter 'load'"),
         ("weight =", "wieght =", "model lifted.*Did you mean 'weight'"),
@@ -250,7 +251,7 @@ def test_a_mistake_in_the_file_is_named(tmp_path, old, new, message):
 def test_model_files_are_found_beside_the_study(tmp_path):
     Model(deviation=sdrank.Huber(2)).save(tmp_path / "mine.toml")
     study = load_study(saved(tmp_path, FILE.replace('"mean"', '"mine.toml"')))
-    assert study.methods[0].model.deviation == sdrank.Huber(2)
+    assert study.cases[0].methods[0].ranker.settings.model.deviation == sdrank.Huber(2)
 
 
 def test_saving_leaves_nothing_of_an_earlier_study(tmp_path):
@@ -264,9 +265,11 @@ def test_saving_leaves_nothing_of_an_earlier_study(tmp_path):
 def test_a_later_release_reuses_the_optima_and_deletes_nothing(tmp_path, monkeypatch):
     study = Study({"s": SMALL}, {m: m for m in ("mean", "huber", "calibrated")}, trials=2)
     run_study(study, tmp_path)
-    later = make_dataclass("Settings", [("added", int, 0)], bases=(Settings,), frozen=True)
-    monkeypatch.setattr("sdrank.experiments.sweep.definition.Settings", later)
-    monkeypatch.setattr("sdrank.experiments.sweep.store._VERSION", "99.0")
+    space = {"__module__": Settings.__module__}
+    later = type("Settings", (Settings,), space | {"__annotations__": {"new": int}, "new": 0})
+    later = dataclass(later, frozen=True)
+    assert described(later(step=0.5)) == described(Settings(step=0.5))
+    monkeypatch.setattr("sdrank.experiments.store.VERSION", "99.0")
     again = run_study(study, tmp_path)
     assert (again.reused, again.solved) == (4, 2)
     monkeypatch.setitem(DISTRIBUTIONS, "normal", DISTRIBUTIONS["uniform"])

@@ -10,16 +10,20 @@ from typing import NamedTuple
 import pandas as pd
 
 from sdrank.data.arrays import Floats
-from sdrank.experiments.sweep import Study, StudyResult, run_study, significance
-from sdrank.experiments.sweep.definition import ALL, MEAN, TRUTH
-from sdrank.experiments.sweep.measures import CaseScores
+from sdrank.experiments import significance
+from sdrank.experiments.cases import CaseScores
+from sdrank.experiments.measures import ALL, TRUTH
+from sdrank.experiments.results import StudyResult
+from sdrank.experiments.study import Study
+from sdrank.metrics import percentage_error
 from sdrank.model import PROTECTED, Exponential, Model, ModelSource, Rule
 from sdrank.simulation.draw import load_scenario
 from sdrank.simulation.scenario import LowRank, Scenario
 
+TRIALS, QUICK_TRIALS = 40, 4
 LOADS = (5, 20, 37)
 GROUPS = MAJORITY, MINORITY = "majority", "minority"
-QUADRATIC, ADJUSTED, AS_PRINTED = "quadratic", "adjusted", "adjusted, rate +1"
+MEAN, QUADRATIC, ADJUSTED, AS_PRINTED = "mean", "quadratic", "adjusted", "adjusted, rate +1"
 LAMBDAS = {f"λ = {weight}": weight for weight in (0.1, 0.05, 0.01)}
 METHODS = {5: (MEAN, QUADRATIC, *LAMBDAS), 6: (MEAN, QUADRATIC, ADJUSTED)}
 """The methods that each section compares."""
@@ -57,7 +61,7 @@ class Experiment:
     def percent_errors(self, scenario: int, f: int, group: str = ALL) -> dict[str, Floats]:
         samples = self.samples(scenario, f, group)
         truth = samples.pop(TRUTH)
-        return {method: 100 * (scores - truth) / truth for method, scores in samples.items()}
+        return {method: percentage_error(scores, truth) for method, scores in samples.items()}
 
     @cached_property
     def errors(self) -> pd.DataFrame:
@@ -78,7 +82,7 @@ class Experiment:
         """The mean beside quadratic SD, in the first trial of scenario 1 at f = 37."""
         case = self.case(1, 37)
         mean, quadratic = case.scores[:2, 0].round(2)
-        table = {"item": case.items, MEAN: mean, QUADRATIC: quadratic}
+        table = {"item": case.targets[0].items, MEAN: mean, QUADRATIC: quadratic}
         return pd.DataFrame(table).assign(difference=(quadratic - mean).round(2) + 0.0)
 
     def _tested(self, test: Callable[[Mapping[str, Floats]], pd.DataFrame]) -> pd.DataFrame:
@@ -89,8 +93,8 @@ class Experiment:
         return pd.concat(tables, names=list(Setting._fields)).droplevel(-1).reset_index()
 
 
-def run_experiment(trials: int, seed: int, workers: int | None) -> Experiment:
-    """Solve every trial exactly, on the paper's grid of hundredths from 1 to 10."""
+def studies(quick: bool, seed: int) -> list[Study]:
+    """Both scenarios, and the first with papers dealt at random, on a grid of hundredths."""
     plain: dict[str, ModelSource] = {MEAN: MEAN, QUADRATIC: "quadratic"}
     section5 = plain | {name: Model(deviation=Exponential(w)) for name, w in LAMBDAS.items()}
     as_printed = Rule("deviation", Exponential(0.01, rate=1.0), item_group=PROTECTED)
@@ -104,7 +108,7 @@ def run_experiment(trials: int, seed: int, workers: int | None) -> Experiment:
         {"scenario1": partial(_at_load, "scenario1")},
         section5,
         grid={"f": LOADS},
-        trials=trials,
+        trials=QUICK_TRIALS if quick else TRIALS,
         seed=seed,
         step=0.01,
         allow_unanchored=True,
@@ -116,9 +120,7 @@ def run_experiment(trials: int, seed: int, workers: int | None) -> Experiment:
         protect=(MINORITY,),
     )
     dealt = load_scenario("scenario1", assignment="random")
-    at_random = replace(first, generators={"at random": dealt}, models=plain, grid={})
-    run = partial(run_study, workers=workers)
-    return Experiment({1: run(first), 2: run(second)}, run(at_random))
+    return [first, second, replace(first, generators={"at random": dealt}, models=plain, grid={})]
 
 
 def _at_load(scenario: str, f: int) -> Scenario | LowRank:

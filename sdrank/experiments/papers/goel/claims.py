@@ -9,26 +9,35 @@ import numpy as np
 import pandas as pd
 
 from sdrank.assignment.sample_size import reviews_needed
-from sdrank.experiments.claim import Claim
-from sdrank.experiments.goel.experiment import (
+from sdrank.experiments.cases import CaseScores
+from sdrank.experiments.measures import ALL, TRUTH
+from sdrank.experiments.paired import paired_table
+from sdrank.experiments.papers.claim import Claim
+from sdrank.experiments.papers.goel.experiment import (
     ADJUSTED,
     AS_PRINTED,
     LAMBDAS,
     LOADS,
-    MAJORITY,
+    MEAN,
     MINORITY,
     QUADRATIC,
     SETTINGS,
     Experiment,
     Setting,
 )
-from sdrank.experiments.paired import paired_table
-from sdrank.experiments.sweep.definition import ALL, MEAN, TRUTH
-from sdrank.experiments.sweep.measures import CaseScores
 
 LEVEL = 0.05
 TESTED_LOADS = (5, 20)
 HIGH, MIDDLE, LOW = LAMBDAS
+# Tukey's p for λ = 0.1 and 0.05, 0.1 and 0.01, and 0.05 and 0.01, in the order of SETTINGS.
+PUBLISHED_P = (
+    (0, 0, 0),
+    (0.865, 0.018, 0.320),
+    (0, 0, 0),
+    (0.141, 0, 0),
+    (0.515, 0.035, 0),
+    (0.619, 0.197, 0.979),
+)
 Pair = tuple[str, str]
 
 
@@ -60,30 +69,25 @@ def _section_5_tests(experiment: Experiment) -> Iterator[Claim]:
         "§5 Scenario 1: both agree with the truth", "p ≥ 0.989", one, same=_with_truth(exact)
     )
     yield tukey.claim("§5 Scenario 1: no exponential g does", "p = 0.00", one, _with_truth(LAMBDAS))
-    sparse, dense = one
+    for setting, published in zip(one + two, PUBLISHED_P, strict=True):
+        group = "" if setting.group == ALL else f", {setting.group}"
+        for pair, value in zip(combinations(LAMBDAS, 2), published, strict=True):
+            verb, kind = ("differ", "differ") if value < LEVEL else ("agree", "same")
+            text = f"§5 Scenario {setting.scenario}{group}, f = {setting.f}: "
+            text += f"{pair[0]} and {pair[1].removeprefix('λ = ')} {verb}"
+            yield tukey.claim(text, _p([value]), [setting], **{kind: [pair]})
     *biased, minority = two
-    pairs = _, high_low, middle_low = list(combinations(LAMBDAS, 2))
-    yield tukey.claim("§5 Scenario 1, f = 5: the three λ differ", "p = 0.00", [sparse], pairs)
-    yield tukey.claim(
-        "§5 Scenario 1, f = 20: λ = 0.1 and 0.01 differ", "p = 0.018", [dense], [high_low]
-    )
-    yield tukey.claim(
-        "§5 Scenario 2, majority: λ = 0.01 differs from the other λ",
-        "p ≤ 0.035",
-        [setting for setting in two if setting.group == MAJORITY],
-        [high_low, middle_low],
-    )
-    yield tukey.claim(
-        "§5 Scenario 2, minority, f = 5: the same", "p = 0.00", [biased[1]], [high_low, middle_low]
-    )
-    yield tukey.claim(
-        "§5 Scenario 2, minority, f = 20: the three λ agree", "p ≥ 0.197", [minority], same=pairs
-    )
     yield tukey.claim(
         "§5 Scenario 2, minority, f = 20: λ = 0.05 and 0.01 agree with the truth",
         "p ≥ 0.082",
         [minority],
         same=_with_truth([MIDDLE, LOW]),
+    )
+    yield tukey.claim(
+        "§5 There, λ = 0.1, the mean and quadratic SD do not",
+        "p = 0.00",
+        [minority],
+        _with_truth([HIGH, *exact]),
     )
     yield tukey.claim(
         "§5 Scenario 2, elsewhere: no method does",
@@ -132,7 +136,7 @@ def _section_6(experiment: Experiment) -> Iterator[Claim]:
     yield tukey.claim("§6 It differs from the truth elsewhere", "p = 0.000", others, to_truth)
     trials = experiment.scenarios[2].trials.query(f"f == 20 and group == {MINORITY!r}")
     gain, bias = (
-        paired_table(trials, "rmse", baseline=MEAN),
+        paired_table(trials, "rmse", MEAN).filter(like="difference"),
         trials.groupby("method")["bias"].mean(),
     )
     for method, name in ((ADJUSTED, "exp(−d)"), (AS_PRINTED, "exp(+d), as printed,")):

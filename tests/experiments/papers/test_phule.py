@@ -1,24 +1,31 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from sdrank.data.errors import InputError
-from sdrank.experiments import phule
-from sdrank.experiments.phule.claims import check_claims
-from sdrank.experiments.phule.experiment import (
+from sdrank.experiments.papers import phule
+from sdrank.experiments.papers.phule.claims import check_claims
+from sdrank.experiments.papers.phule.experiment import (
     BFLP,
     MEAN,
     METHODS,
     MIT,
     OPLP,
-    choose_datasets,
-    run_experiment,
+    VARIANTS,
+    Experiment,
 )
-from sdrank.experiments.phule.outputs import table_2
+from sdrank.experiments.papers.phule.outputs import table_2
+from sdrank.experiments.results import run_studies
 
 
-def small_datasets(mit):
-    return [one._replace(items=55, budgets=(0, 2)) for one in choose_datasets(mit)]
+def shrunk(study):
+    smaller = {
+        name: replace(one, source=replace(one.source, items=55)) if one.drawn else one
+        for name, one in study.generators.items()
+    }
+    return replace(study, generators=smaller, grid={"budget": [0, 2]}, trials=2)
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +40,24 @@ def mit(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def experiment(mit):
-    return run_experiment(small_datasets(mit), trials=2, seed=0, workers=1)
+def results(mit):
+    return run_studies([shrunk(study) for study in phule.studies(True, 0, mit)], None, workers=1)
 
 
-def test_every_table_and_figure_is_written(tmp_path, monkeypatch, experiment):
-    monkeypatch.setattr(phule, "run_experiment", lambda *arguments: experiment)
-    claims = phule.reproduce_phule(tmp_path, quick=True)
+@pytest.fixture(scope="module")
+def experiment(results):
+    return Experiment.of(results)
+
+
+def test_every_table_and_figure_is_made(results):
+    claims, outputs = phule.report(results)
     assert claims.columns.tolist() == ["claim", "paper", "ours", "holds"]
     assert claims["claim"].is_unique
     figures = {"figure-2", "figure-3", "figure-4", "figure-5", "500-candidates"}
-    assert {path.stem for path in tmp_path.glob("*.png")} == figures
-    for name in ("table-1", "table-2"):
-        assert pd.read_csv(tmp_path / f"{name}.csv")["method"].tolist() == list(METHODS)
+    assert {name.removesuffix(".png") for name in outputs if name.endswith(".png")} == figures
+    assert outputs["table-1.csv"]["method"].tolist() == list(METHODS)
+    assert outputs["table-2.csv"]["method"].tolist() == [*METHODS, *VARIANTS]
+    assert claims["claim"].str.startswith("Table 2").sum() == len(METHODS) + 1
 
 
 @pytest.mark.parametrize(("lead", "holds"), [(0.1, True), (0.0, False), (-0.1, False)])
@@ -68,10 +80,10 @@ def test_another_table_is_not_taken_for_the_mit_data(tmp_path):
     path = tmp_path / "other.csv"
     path.write_text("item,judge,score\na,x,1\nb,x,2\n")
     with pytest.raises(InputError, match="138 interviews"):
-        phule.reproduce_phule(tmp_path, mit=path)
+        phule.studies(True, 0, path)
 
 
 def test_the_mean_on_the_real_panels(real_data):
-    (dataset,) = [one for one in small_datasets(real_data / "mit_interview.csv") if one.name == MIT]
-    finals = run_experiment([dataset], trials=1, seed=0, workers=1).finals
+    study = shrunk(phule.studies(True, 0, real_data / "mit_interview.csv")[1])
+    finals = Experiment.of(run_studies([replace(study, trials=1)], None)).finals
     assert finals.query("method == @MEAN and top == 25")["quality"].item() == pytest.approx(0.56)
