@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sdrank.budget.completion import complete
-from sdrank.budget.completion.problem import check_size
+from sdrank.budget.completion import check_size, complete
 from sdrank.budget.protocols import Ranker
 from sdrank.data.arrays import Floats, Ints, Names
 from sdrank.data.errors import InputError, counted

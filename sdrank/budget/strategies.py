@@ -4,14 +4,15 @@ The baselines (section 6.1) rank by the mean. Their "+ NNC" forms have `ranker="
 """
 
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 from scipy.linalg import eigh
 
-from sdrank.budget.completion import complete
-from sdrank.budget.completion.splitting import MAX_ITERATIONS
+from sdrank.budget.completion import known_cells
 from sdrank.budget.protocols import Desk
 from sdrank.budget.rankers import NuclearRanker, lift
+from sdrank.budget.splitting import Splitting
 from sdrank.budget.volume import largest_determinant
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.errors import require_number, require_whole
@@ -58,7 +59,7 @@ class Coherence(LowRankStrategy):
 
     def __call__(self, desk: Desk, rng: np.random.Generator) -> None:
         if desk.remaining:
-            weights = coherence(desk.scores + lift(desk.scores), self.rank)
+            weights = LocalCoherence(desk.scores + lift(desk.scores), self.rank).of()
             _ask_by_weight(desk, weights, desk.remaining, rng)
 
 
@@ -79,23 +80,33 @@ class OPLP(LowRankStrategy):
     anytime = True
 
     def __call__(self, desk: Desk, rng: np.random.Generator) -> None:
+        shift = lift(desk.scores)
+        coherence = LocalCoherence(desk.scores + shift, self.rank)
+        totals = np.nansum(desk.scores + shift, axis=1)
+        counts, choices = (~np.isnan(desk.scores)).sum(axis=1), desk.open.sum(axis=1)
         while desk.remaining:
-            scores = desk.scores + lift(desk.scores)
-            row = draw(desk.open.sum(axis=1) > 0, _means(scores), 1, rng)
-            judge = draw(desk.open[row], coherence(scores, self.rank, row), 1, rng)
-            desk.ask(int(row[0]), int(judge[0]))
+            # An item with no score yet counts as average, so that it can be drawn.
+            overall = totals.sum() / max(counts.sum(), 1)
+            means = np.where(counts > 0, totals / np.maximum(counts, 1), overall)
+            rows = draw(choices > 0, means, 1, rng)
+            item, judge = int(rows[0]), int(draw(desk.open[rows], coherence.of(rows), 1, rng)[0])
+            choices[item] -= 1
+            if not isnan(score := desk.ask(item, judge) + shift):
+                coherence.reveal(item, judge, score)
+                totals[item] += score
+                counts[item] += 1
 
 
 @dataclass(frozen=True)
 class BFLP(LowRankStrategy):
     """Algorithm 3: find the base items of the completed matrix, and draw one of their cells.
 
-    The defaults are the paper's form: after every answer the equality completion is solved to the
-    full tolerance. `iterations` cuts that short. The authors' code differs in two ways: it has a
+    After each answer the completion moves on by `iterations`. With None it is solved to the full
+    tolerance, as in the paper. The authors' code differs from the paper in two ways: it has a
     `penalty` of 100, and a `zero_fill` of the unknown cells before it looks for the base items.
     """
 
-    iterations: int | None = None
+    iterations: int | None = 8
     penalty: float = 0.0
     zero_fill: bool = False
 
@@ -112,47 +123,62 @@ class BFLP(LowRankStrategy):
         return NuclearRanker(self.penalty)
 
     def __call__(self, desk: Desk, rng: np.random.Generator) -> None:
-        completion = None
+        if not desk.remaining:
+            return
+        shift = lift(desk.scores)
+        coherence = LocalCoherence(desk.scores + shift, self.rank)
+        mask, values, _ = known_cells(desk.scores + shift, self.penalty, centred=False)
+        completion = Splitting(mask, values, self.penalty)
+        completion.solve()
+        choices = desk.open.sum(axis=1)
         while desk.remaining:
-            scores = desk.scores + lift(desk.scores)
-            most = self.iterations if completion and self.iterations else MAX_ITERATIONS
-            completion = complete(
-                scores, penalty=self.penalty, start=completion, max_iterations=most
-            )
-            matrix = completion.matrix * ~np.isnan(scores) if self.zero_fill else completion.matrix
+            matrix = completion.matrix()
+            if self.zero_fill:
+                matrix[np.isnan(desk.scores)] = 0
             # The paper's loop never ends once its rows are fully rated, so those are left out.
-            unfinished = np.flatnonzero(desk.open.any(axis=1))
-            rows = unfinished[_base_rows(matrix[unfinished], self.rank, rng)]
-            (cell,) = draw(desk.open[rows], coherence(scores, self.rank, rows), 1, rng)
-            row, judge = divmod(int(cell), scores.shape[1])
-            desk.ask(int(rows[row]), judge)
+            rows = _base_rows(matrix, np.flatnonzero(choices), self.rank, rng)
+            (cell,) = draw(desk.open[rows], coherence.of(rows), 1, rng)
+            row, judge = divmod(int(cell), matrix.shape[1])
+            item = int(rows[row])
+            choices[item] -= 1
+            if not isnan(score := desk.ask(item, judge) + shift) and desk.remaining:
+                coherence.reveal(item, judge, score)
+                completion.reveal(item, judge, score)
+                if self.iterations is None:
+                    completion.solve()
+                else:
+                    completion.track(self.iterations)
 
 
-def coherence(scores: Floats, rank: int = RANK, rows: Ints | slice = slice(None)) -> Floats:
-    """Algorithm 2: the local coherence of each cell of the given rows (Chen et al., 2014).
+class LocalCoherence:
+    """Algorithm 2 (Chen et al., 2014), on the scores with zero in place of NaN."""
 
-    It is Equation 4, on the scores with zero in place of NaN.
-    """
-    items, judges = scores.shape
-    known = np.where(np.isnan(scores), 0.0, scores)
-    if items >= judges:
-        by_item, by_judge = _leverages(known, rank)
-    else:
-        by_judge, by_item = _leverages(known.T, rank)
-    # The rank that divides the coherences in Equation 3 multiplies them again in Equation 4.
-    total = items * by_item[rows, None] + judges * by_judge
-    return np.minimum(C0 * total * np.log(items + judges) ** 2 / min(items, judges), 1.0)
+    def __init__(self, scores: Floats, rank: int = RANK) -> None:
+        self._known, self._rank = np.nan_to_num(scores), rank
+        self._wide = scores.shape[0] < scores.shape[1]
+        self._tall = self._known.T if self._wide else self._known
+        self._gram = self._tall.T @ self._tall
 
+    def reveal(self, item: int, judge: int, score: float) -> None:
+        row, column = (judge, item) if self._wide else (item, judge)
+        self._gram[column] += score * self._tall[row]
+        self._tall[row, column] = score
+        self._gram[:, column] += score * self._tall[row]
 
-def _leverages(tall: Floats, rank: int) -> tuple[Floats, Floats]:
-    """The squared lengths of the rows of U and of V, in the SVD cut to `rank`."""
-    width = tall.shape[1]
-    squares, right = eigh(
-        tall.T @ tall, subset_by_index=(max(width - rank, 0), width - 1), check_finite=False
-    )
-    real = squares > squares[-1] * 1e-12
-    left = tall @ right[:, real] / np.sqrt(squares[real])
-    return (left**2).sum(axis=1), (right[:, real] ** 2).sum(axis=1)
+    def of(self, rows: Ints | slice = slice(None)) -> Floats:
+        """Equation 4 for each cell of the given rows."""
+        items, judges = self._known.shape
+        side = len(self._gram)
+        squares, short = eigh(
+            self._gram, subset_by_index=(max(side - self._rank, 0), side - 1), check_finite=False
+        )
+        real = squares > squares[-1] * 1e-12
+        short = short[:, real]
+        long = self._tall @ short / np.sqrt(squares[real])
+        left, right = (short, long) if self._wide else (long, short)
+        # The rank that divides the coherences in Equation 3 multiplies them again in Equation 4.
+        total = items * (left[rows] ** 2).sum(axis=1)[:, None] + judges * (right**2).sum(axis=1)
+        return np.minimum(C0 * total * np.log(items + judges) ** 2 / side, 1.0)
 
 
 def draw(allowed: Mask, weights: Floats | float, count: int, rng: np.random.Generator) -> Ints:
@@ -175,21 +201,13 @@ def _ask_by_weight(
         desk.ask(*divmod(int(cell), desk.open.shape[1]))
 
 
-def _means(scores: Floats) -> Floats:
-    """Each item's mean. One with no score yet counts as average, so that it can be drawn."""
-    known = ~np.isnan(scores)
-    totals, counts = scores.sum(axis=1, where=known), known.sum(axis=1)
-    overall = totals.sum() / max(counts.sum(), 1)
-    return np.where(counts > 0, totals / np.maximum(counts, 1), overall)
-
-
-def _base_rows(completed: Floats, rank: int, rng: np.random.Generator) -> Ints:
+def _base_rows(completed: Floats, among: Ints, rank: int, rng: np.random.Generator) -> Ints:
     """The rows with the largest determinant on `rank` columns, which are drawn afresh.
 
     The paper's simplex form divides the whole matrix by one number, which changes no choice.
     Where all determinants are zero it keeps "any m rows"; here those are drawn at random.
     """
-    size = min(rank, *completed.shape)
+    size = min(rank, len(among), completed.shape[1])
     columns = rng.choice(completed.shape[1], size, replace=False)
-    rows = largest_determinant(completed[:, columns])
-    return rng.choice(len(completed), size, replace=False) if rows is None else np.sort(rows)
+    rows = largest_determinant(completed[among[:, None], columns])
+    return rng.choice(among, size, replace=False) if rows is None else among[np.sort(rows)]

@@ -184,7 +184,8 @@ def binomial_minima(top: int, share: float, alpha: float) -> tuple[int, ...]:
     """For each i up to k, the least m with P(Binomial(i, share) ≤ m) ≥ alpha."""
     from scipy.stats import binom
 
-    return tuple(binom.ppf(alpha, np.arange(1, top + 1), share).clip(0).astype(int).tolist())
+    minima = np.maximum(binom.ppf(alpha, np.arange(1, top + 1), share), 0)
+    return tuple(minima.astype(int).tolist())
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,6 @@
 """Settings that arrive as plain values, from a file or from Python, checked by their types."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cache, partial
 from typing import Annotated, Any, get_type_hints
@@ -15,7 +15,7 @@ Number = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Spread = Annotated[float, Meta(ge=0, le=1e9)]
 Count = Annotated[int, Meta(ge=1)]
 
-_hints = cache(partial(get_type_hints, include_extras=True))
+_hints: Callable[[type], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
 
 
 def convert_fields(record: Any) -> None:

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from sdrank.budget.completion import complete, complete_with_cvxpy, folding
+from sdrank.budget.completion import complete, complete_with_cvxpy
+from sdrank.budget.folding import Folding
+from sdrank.budget.splitting import Splitting
 from sdrank.data.errors import InputError, LimitError
 from sdrank.simulation.lowrank import gaussian_weights
 from sdrank.simulation.masks import ordered_panels
@@ -63,19 +65,34 @@ def test_a_warm_start_reaches_the_same_optimum_sooner(shape):
     assert warm.iterations < cold.iterations
 
 
-@pytest.mark.parametrize("shape", [(90, 6), (6, 90)])
+@pytest.mark.parametrize("shape", [(30, 4), (4, 30)])
 @pytest.mark.parametrize("penalty", [0, 20])
-def test_folding_rows_changes_no_result(monkeypatch, shape, penalty):
-    scores = linked_panels(shape)
-    scores[0, :] = scores[:, 0] = np.nan
-    whole = complete(scores, penalty=penalty, max_iterations=10)
-    monkeypatch.setattr(folding, "CELLS_WORTH_FOLDING", 0)
-    assert len(folding.Folding(ordered_panels((90, 6), 2), np.ones((90, 6))).mask) == 6
-    folded = complete(scores, penalty=penalty, max_iterations=10)
-    assert folded.matrix == pytest.approx(whole.matrix, abs=1e-4)
-    resumed = complete(scores, penalty=penalty, start=folded)
-    value = objective(resumed.matrix, scores, penalty, centred=False)
-    assert value == pytest.approx(complete(scores, penalty=penalty).objective, rel=1e-4)
+def test_folded_rows_and_revealed_cells_reach_the_optimum(shape, penalty):
+    table = np.random.default_rng(0).normal(30, 9, shape)
+    seen = ordered_panels(shape, 2)
+    assert len(Folding(ordered_panels((30, 4), 2), np.ones((30, 4))).mask) == 4
+    splitting = Splitting(seen, table * seen, penalty)
+    splitting.solve()
+    # These cells empty one block of rows altogether.
+    for number, cell in enumerate(np.argwhere(~seen)[:33]):
+        seen[*cell] = True
+        splitting.reveal(*cell, table[*cell])
+        splitting.track(8)
+        if number % 16 == 0:
+            scores = np.where(seen, table, np.nan)
+            best = complete_with_cvxpy(scores, solver="CLARABEL", penalty=penalty).objective
+            assert objective(splitting.matrix(), scores, penalty, False) < 1.05 * best
+            splitting.solve()
+            value = objective(splitting.matrix(), scores, penalty, centred=False)
+            assert value == pytest.approx(best, rel=1e-4)
+
+
+@pytest.mark.parametrize("tolerance", [1e-4, 1e-6])
+def test_single_precision_does_not_stop_a_large_table_short(tolerance):
+    scores = linked_panels((90, 70))
+    done = complete(scores, tolerance=tolerance)
+    assert done.gap <= tolerance
+    assert done.objective == pytest.approx(objective(done.matrix, scores, 0, False), rel=1e-6)
 
 
 def test_disjoint_panels_are_filled_with_zeros_or_the_mean():

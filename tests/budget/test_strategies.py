@@ -8,7 +8,7 @@ import pytest
 from sdrank.budget.protocols import Desk
 from sdrank.budget.rankers import lift
 from sdrank.budget.registry import STRATEGIES
-from sdrank.budget.strategies import BFLP, OPLP, Coherence, Uniform, coherence, draw
+from sdrank.budget.strategies import BFLP, OPLP, Coherence, LocalCoherence, Uniform, draw
 from sdrank.data.errors import InputError
 from sdrank.data.ratings import Ratings
 from sdrank.simulation.draw import numbered
@@ -39,7 +39,12 @@ def equation_4(scores, rank):
 def test_coherence_is_equation_4(shape):
     table = base_factors(np.random.default_rng(0), *shape)
     scores = np.where(ordered_panels(shape, 5), table, np.nan)
-    assert coherence(scores) == pytest.approx(equation_4(scores, 3))
+    coherence = LocalCoherence(scores)
+    assert coherence.of() == pytest.approx(equation_4(scores, 3))
+    for cell in [(0, 29), (0, 20), (29, 0)]:
+        scores[cell] = table[cell]
+        coherence.reveal(*cell, table[cell])
+    assert coherence.of([0, 7]) == pytest.approx(equation_4(scores, 3)[[0, 7]])
 
 
 def test_draws_follow_the_weights_and_leave_the_weightless_for_last():
