@@ -7,6 +7,7 @@ from sdrank.fairness.measures import (
     opportunity_gap,
     protected_items,
     selection_ratio,
+    top_share,
 )
 from sdrank.fairness.rerankers import RERANKERS, DetConstSort, FaIr, Quota, Reranker, Shift
 
@@ -23,4 +24,5 @@ __all__ = [
     "opportunity_gap",
     "protected_items",
     "selection_ratio",
+    "top_share",
 ]

@@ -59,6 +59,12 @@ def gap(scores: ArrayLike, protected: ArrayLike, truth: ArrayLike | None = None)
     return own - others
 
 
+def top_share(merit: ArrayLike, protected: ArrayLike, top: int) -> float:
+    """The share of the top k that goes to protected items."""
+    merit, inside = aligned(merit, protected)
+    return float(np.average(inside != 0, weights=in_top(merit, top)))
+
+
 def selection_ratio(merit: ArrayLike, protected: ArrayLike, top: int) -> float:
     """The share of the protected items that reach the top k, over that of the others. 1 is parity.
 

@@ -12,6 +12,7 @@ from sdrank.fairness import (
     opportunity_gap,
     protected_items,
     selection_ratio,
+    top_share,
 )
 
 MERIT = [6, 5, 4, 3, 2, 1]
@@ -22,6 +23,7 @@ TRUTH = [6, 1, 5, 3, 4, 2]
 def test_each_measure_on_a_worked_case():
     assert gap(MERIT, PROTECTED) == 3 - 3.75
     assert gap(MERIT, PROTECTED, TRUTH) == -1.5 - 0.75
+    assert top_share(MERIT, PROTECTED, 4) == 1 / 4
     assert selection_ratio(MERIT, PROTECTED, 4) == pytest.approx((1 / 2) / (3 / 4))
     assert opportunity_gap(MERIT, PROTECTED, TRUTH, 3) == 1 / 2 - 1
     assert exposure_ratio([3, 2, 1], [False, False, True]) == pytest.approx(
