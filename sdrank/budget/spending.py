@@ -1,15 +1,15 @@
 """`rank_with_budget`: a strategy asks, and then a ranker ranks."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sdrank.budget.protocols import Ask, Desk, Query, Ranker, Strategy, as_score
-from sdrank.budget.rankers import Ranked, check_ranker, oriented, rank_by
+from sdrank.budget.rankers import check_ranker, oriented, rank_by
 from sdrank.budget.registry import find_ranker, find_strategy
-from sdrank.data.arrays import Names
+from sdrank.data.arrays import Floats, Names
 from sdrank.data.errors import InputError, counted, require_whole
 from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
@@ -18,6 +18,7 @@ from sdrank.fairness import Reranker
 from sdrank.io.output import preview, terminal_table
 from sdrank.io.reading import Source
 from sdrank.model import ModelSource
+from sdrank.ranking.diagnostics.items import item_table
 from sdrank.ranking.settings import prepare
 
 
@@ -37,6 +38,12 @@ class BudgetRun:
         head = f"Ranked {counted(len(self.table), 'item')} after {asked}."
         rows, rest = preview(self.table)
         return "\n".join([head, terminal_table(rows), *rest])
+
+
+class _Scored(NamedTuple):
+    ratings: Ratings
+    scores: Floats
+    ranks: Floats
 
 
 @one_thread()
@@ -92,7 +99,8 @@ def rank_with_budget(
     final = desk.ratings
     scores, ranks = rank_by(chosen_ranker, final)
     final = oriented(final, settings)
-    table = _table(final, Ranked(settings.sign * scores + 0.0, ranks), given)
+    asked = pd.DataFrame({"asked": final.reviews - given.reviews})
+    table = item_table(_Scored(final, settings.sign * scores + 0.0, ranks), [asked])
     queries = _query_table(final, desk.queries, settings.sign)
     return BudgetRun(
         table.assign(item=table["item"].map(items)),
@@ -114,25 +122,6 @@ def _ids(source: Source, column: str, names: Names) -> dict[str, Any]:
             if by_text.keys() == set(names):
                 return by_text
     return {name: name for name in names}
-
-
-def _table(ratings: Ratings, ranked: Ranked, start: Ratings) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "item": ratings.items,
-            "score": ranked.scores,
-            "rank": pd.Series(ranked.ranks).astype(
-                "Int64" if np.isnan(ranked.ranks).any() else "int64"
-            ),
-            "mean": ratings.means,
-            "reviews": ratings.reviews,
-            "asked": ratings.reviews - start.reviews,
-        }
-    )
-    order = ["rank"]
-    if ratings.category is not None:
-        table["category"], order = ratings.category, ["category", "rank"]
-    return table.sort_values(order, kind="stable", ignore_index=True)
 
 
 def _query_table(ratings: Ratings, queries: list[Query], sign: int) -> pd.DataFrame:
