@@ -16,7 +16,7 @@ from sdrank.experiments.datasets import Dataset, truth_beside
 from sdrank.experiments.folders import make_folder, save_outputs
 from sdrank.io.output import check_target
 
-TABLES = ("summary", "intervals", "trials", "curve", "agreement")
+TABLES = ("summary", "intervals", "compact", "trials", "curve", "agreement")
 CURVE_STEPS = 4
 
 
@@ -27,8 +27,8 @@ CURVE_STEPS = 4
     multiple=True,
     metavar="NAME",
     help="A ranker (mean, nuclear, an SD model, shift, quota, fa-ir, detconstsort), a strategy "
-    "(cutoff, oplp, bflp, bflp-authors, random, coherence, random-coherence) or STRATEGY+RANKER. "
-    "Repeatable.  [default: nine usual ones]",
+    "(cutoff, oplp, bflp, bflp-paper, bflp-authors, random, coherence, random-coherence) or "
+    "STRATEGY+RANKER. Repeatable.  [default: nine usual ones]",
 )
 @flags(CompareOptions, into="options")
 @click.option(

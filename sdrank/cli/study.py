@@ -15,8 +15,8 @@ from sdrank.experiments.study_files import load_study
 from sdrank.io.output import check_target
 
 TABLES = (
-    "summary", "intervals", "measures", "errors", "frontier", "paired", "anova", "tukey", "trials",
-    "scores",
+    "summary", "intervals", "compact", "measures", "errors", "frontier", "paired", "anova", "tukey",
+    "trials", "scores",
 )  # fmt: skip
 
 

@@ -19,7 +19,7 @@ from sdrank.data.options import option, takes
 from sdrank.experiments.datasets import Dataset, Masking
 from sdrank.experiments.measures import FAIRNESS, MEASURES
 from sdrank.experiments.methods import Method, as_method
-from sdrank.experiments.paired import mean_interval, paired_table
+from sdrank.experiments.paired import compact_table, mean_interval, paired_table
 from sdrank.experiments.parallel import Running
 from sdrank.experiments.results import StudyResult, run_studies
 from sdrank.experiments.runner import blaming
@@ -185,32 +185,32 @@ class Comparison:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row a file and method, at the full budget, with its paired gain on the baseline."""
-        wanted = dict.fromkeys(["quality", "ndcg", "tau", self.measure, "held_out", *FAIRNESS])
         tables = {}
-        for name, rows in self._final().items():
+        for name, rows in self._final.groupby("file", sort=False):
             by_method = rows.groupby("method", sort=False)
-            table = by_method[[column for column in wanted if column in rows]].mean()
+            table = by_method[self._shown].mean()
             if "held_out" in rows:
                 taus = self.agreement.loc[name][table.index]
                 table["agreement"] = taus.mask(np.eye(len(taus), dtype=bool)).mean(axis=1)
-            gains = paired_table(rows, self._column(rows), self.baseline)
-            table[["gain", "gain_low", "gain_high"]] = gains.filter(like="difference")
+            gains = paired_table(rows, ["file"], [self._column(rows)], self.baseline)
+            table[["gain", "gain_low", "gain_high"]] = gains.filter(like="difference").to_numpy()
             table["queries"] = by_method["queries"].mean()
             # The first trial in a process also pays for imports.
             table["seconds"] = by_method["seconds"].median()
-            tables[name] = table.reset_index()
+            tables[str(name)] = table.reset_index()
         return _by_file(tables)
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """A row a file, measure and method: the `mean`, and its `difference` from the baseline."""
-        tables = {
-            (name, column): paired_table(rows, column, self.baseline)
-            for name, rows in self._final().items()
-            for column in MEASURES
-            if column in rows and rows[column].notna().any()
-        }
-        return pd.concat(tables, names=["file", "measure"]).reset_index()
+        taken = [name for name in MEASURES if name in self._final]
+        table = paired_table(self._final, ["file"], taken, self.baseline)
+        return table.dropna(subset="mean", ignore_index=True)
+
+    @cached_property
+    def compact(self) -> pd.DataFrame:
+        """`intervals` as text for a paper: "mean (difference ± margin)", a column a measure."""
+        return compact_table(self.intervals[self.intervals["measure"].isin(self._shown)], "file")
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
@@ -266,9 +266,15 @@ class Comparison:
     def __repr__(self) -> str:
         return "\n".join([terminal_table(self.table), *self.notes])
 
-    def _final(self) -> dict[Any, pd.DataFrame]:
-        final = self.trials[self.trials["budget"] == self.budget]
-        return dict(iter(final.groupby("file", sort=False)))
+    @property
+    def _final(self) -> pd.DataFrame:
+        return self.trials[self.trials["budget"] == self.budget]
+
+    @property
+    def _shown(self) -> list[str]:
+        fairness = [name for name in FAIRNESS if name != "top_share"]
+        wanted = dict.fromkeys(["quality", "ndcg", "tau", self.measure, "held_out", *fairness])
+        return [name for name in wanted if name in self.trials]
 
     def _column(self, rows: pd.DataFrame, measure: str | None = None) -> str:
         """The measure, or `held_out` for a file that lacks the truth which it needs."""

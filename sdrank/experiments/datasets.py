@@ -216,7 +216,7 @@ class Dataset(Masking):
         ratings = replace(
             ratings, comparisons=Comparisons(), category=None, reached=None, locate=None
         )
-        truth = _true_scores(truth if self.truth is None else self.truth, ratings)
+        truth = true_scores(truth if self.truth is None else self.truth, ratings)
         return ratings, None if truth is None else ratings.standing(settings.sign * truth), settings
 
     def _seen(self, ratings: Ratings, budget: int, rng: np.random.Generator) -> Mask | None:
@@ -283,7 +283,8 @@ def _spare(
     return seen, askable
 
 
-def _true_scores(truth: Any, ratings: Ratings) -> Floats | None:
+def true_scores(truth: Any, ratings: Ratings) -> Floats | None:
+    """One for each of `ratings.items`, from any form that `Dataset.truth` takes."""
     if truth is None:
         return ratings.means if fully_rated(ratings) else None
     if isinstance(truth, str) and truth == "means":

@@ -74,6 +74,7 @@ MEASURES = {
     "held_out": Measure(concordance, "merit held_out", "held-out pairs in the right order"),
     "gap": Measure(fairness.gap, "scores protected truth?", "mean error, less the others'"),
     "selection_ratio": Measure(fairness.selection_ratio, "merit protected top", "selection ratio"),
+    "top_share": Measure(fairness.top_share, "merit protected top", "share of the top {}"),
     "opportunity_gap": Measure(
         fairness.opportunity_gap, "merit protected truth top", "opportunity gap"
     ),

@@ -14,6 +14,7 @@ from sdrank.budget import (
     RANKERS,
     STRATEGIES,
     Desk,
+    FairRanker,
     ModelRanker,
     NoQueries,
     Query,
@@ -60,7 +61,8 @@ class Method:
         strategy = find_strategy(self.strategy)
         ranker = find_ranker(self.ranker, strategy, settings)
         model = ranker.settings.model if isinstance(ranker, ModelRanker) else None
-        if getattr(model, "protects", False) and not settings.protect:
+        protects = isinstance(ranker, FairRanker) or getattr(model, "protects", False)
+        if protects and not settings.protect:
             remedy = "Name a group with ", Use(protect=...), "."
             raise InputError("It needs `protect`.", *remedy, code="needs-protect")
         budget = budget if self.budget is None else self.budget

@@ -18,7 +18,7 @@ from sdrank.experiments import significance
 from sdrank.experiments.cases import CaseScores, plan_case
 from sdrank.experiments.folders import save_outputs
 from sdrank.experiments.measures import FAIRNESS, MEASURES
-from sdrank.experiments.paired import mean_interval, paired_table
+from sdrank.experiments.paired import compact_table, mean_interval, paired_table
 from sdrank.experiments.runner import run
 from sdrank.experiments.study import Study
 from sdrank.experiments.study_files import load_study
@@ -26,6 +26,7 @@ from sdrank.experiments.study_files import load_study
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+ERRORS = ("bias", "rmse", "mae")
 # Each of Tukey's p-values is a double integral, and their number is the square of the methods'.
 MOST_METHODS_FOR_SAVED_TUKEY = 8
 
@@ -106,8 +107,13 @@ class StudyResult:
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """A row a case, measure and method: the `mean`, and its `difference` from the baseline."""
-        table = self._paired(self.measures, ["case"], self._measured).dropna(subset="mean")
-        return self._with_parameters(table)
+        table = paired_table(self.measures, ["case"], self._measured, self.study.baseline)
+        return self._with_parameters(table.dropna(subset="mean"))
+
+    @cached_property
+    def compact(self) -> pd.DataFrame:
+        """`intervals` as text for a paper: "mean (difference ± margin)", a column a measure."""
+        return compact_table(self.intervals, "case")
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -127,7 +133,7 @@ class StudyResult:
     @cached_property
     def paired(self) -> pd.DataFrame:
         """Each method's `difference` from the baseline, trial by trial, by group and error."""
-        table = self._paired(self.trials, ["case", "group"], ["bias", "rmse", "mae"])
+        table = paired_table(self.trials, ["case", "group"], ERRORS, self.study.baseline)
         table = table[table["method"] != table["baseline"]].drop(columns=["mean", "low", "high"])
         return table.rename(columns=lambda c: c.removeprefix("difference_")).reset_index(drop=True)
 
@@ -167,18 +173,21 @@ class StudyResult:
         return plot_frontier(table, points, accuracy, fairness)
 
     def save(self, folder: str | PathLike[str]) -> list[Notice]:
-        """Write the tables as CSV files, and the frontier's plot. No other file is replaced."""
+        """Write the tables as CSV files, and the frontiers' plots. No other file is replaced."""
         names = ["summary", "intervals", "measures", "trials", "errors", "paired", "anova"]
         if max(len(case.methods) for case in self.study.cases) <= MOST_METHODS_FOR_SAVED_TUKEY:
             names.append("tukey")
         outputs = {f"{name}.csv": getattr(self, name) for name in names}
         if self._grouped:
             outputs |= {"frontier.csv": self.frontier, "frontier.png": self.plot_frontier()}
+        if any(scores.case.settings.protect for scores in self._grouped):
+            outputs["selection.png"] = self.plot_frontier("merit_share", "selection_ratio")
         return save_outputs(folder, "study", outputs)
 
     @property
     def _measured(self) -> list[str]:
-        return [name for name in self.study.measures or MEASURES if name in self.measures]
+        taken = self.measures.loc[:, :"generator"]
+        return [name for name in self.study.measures or MEASURES if name in taken]
 
     @property
     def _grouped(self) -> list[CaseScores]:
@@ -197,14 +206,6 @@ class StudyResult:
             table = scores.measured([fairness, *accuracy], protect=protect)
             tables.append(table.assign(group=", ".join(protect)))
         return _averaged(_stack(tables), fairness, accuracy)
-
-    def _paired(self, trials: pd.DataFrame, by: list[str], measures: list[str]) -> pd.DataFrame:
-        tables = {}
-        for labels, rows in trials.groupby(by, sort=False):
-            baseline = self.study.baseline or rows["method"].iloc[0]
-            for name in measures:
-                tables[*labels, name, baseline] = paired_table(rows, name, baseline)
-        return pd.concat(tables, names=[*by, "measure", "baseline"]).reset_index()
 
     def _tested(
         self, test: Callable[[Mapping[str, Floats]], pd.DataFrame], columns: list[str]

@@ -6,6 +6,7 @@ import runpy
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -110,6 +111,8 @@ class _Files:
             table |= {"base": self._beside(base)} if base else {}
             ranker = RERANKERS[name](**_typed(RERANKERS[name], table, base=str))
         elif callable(ranker):
+            for key in table:
+                require_known("argument", key, list(signature(ranker).parameters)[1:])
             ranker = partial(ranker, **table)
         elif table:
             require_known("key", next(iter(table)), ["strategy", "ranker", "budget"])

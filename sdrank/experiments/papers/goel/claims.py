@@ -136,7 +136,9 @@ def _section_6(experiment: Experiment) -> Iterator[Claim]:
     yield tukey.claim("§6 It differs from the truth elsewhere", "p = 0.000", others, to_truth)
     trials = experiment.scenarios[2].trials.query(f"f == 20 and group == {MINORITY!r}")
     gain, bias = (
-        paired_table(trials, "rmse", MEAN).filter(like="difference"),
+        paired_table(trials, ["case"], ["rmse"], MEAN)
+        .set_index("method")
+        .filter(like="difference"),
         trials.groupby("method")["bias"].mean(),
     )
     for method, name in ((ADJUSTED, "exp(−d)"), (AS_PRINTED, "exp(+d), as printed,")):

@@ -35,12 +35,13 @@ _PLAIN = {
     "Blk-rand-Lc-Bgt": "random-coherence",
 }
 BASELINES = _PLAIN | {name + COMPLETED: f"{text}+nuclear" for name, text in _PLAIN.items()}
-METHODS = BASELINES | {OPLP: "oplp", BFLP: "bflp"}
+METHODS = BASELINES | {OPLP: "oplp", BFLP: "bflp-paper"}
 
 # The authors' code differs from the paper in two ways. Each is also tried without the other.
 AUTHORS, AUTHORS_RANDOM = "BFLP, authors' code", f"{RANDOM} + penalised NNC"
 _CODE: Any = STRATEGIES["bflp-authors"]
 VARIANTS = {
+    "BFLP, quick": "bflp",
     AUTHORS: "bflp-authors",
     "BFLP, only zero-filled": Method(replace(_CODE, penalty=0.0)),
     "BFLP, only penalised": Method(replace(_CODE, zero_fill=False)),
