@@ -1,6 +1,6 @@
-"""Nuclear-norm completion beside cvxpy with SCS, and a whole BFLP run beside one such solve.
+"""Nuclear-norm completion beside cvxpy with SCS, and how far BFLP's choices depend on its solver.
 
-python benchmarks/completion.py [--seeds N]
+python benchmarks/completion.py [--seeds N] [--part speed|choices]
 """
 
 import argparse
@@ -11,6 +11,9 @@ import numpy as np
 from harness import fastest, show, show_machine
 
 import sdrank
+from sdrank.budget.splitting import Splitting
+from sdrank.budget.volume import largest_determinant
+from sdrank.data.threads import one_thread
 
 BUDGET, TOP = 100, 25
 
@@ -42,15 +45,47 @@ def measure(scenario: str, seed: int) -> dict[str, object]:
     }
 
 
+@one_thread()
+def choices(scenario: str, seed: int) -> dict[str, object]:
+    """Along one run, how often another completion has the base rows of the converged one."""
+    full = sdrank.simulate(scenario, seed=seed).ratings.matrix()
+    panels = sdrank.simulate(scenario, seed=seed, panels=5).ratings
+    desk = sdrank.Desk(panels, lambda i, j: full[int(i[1:]) - 1, int(j[1:]) - 1], BUDGET, TOP)
+    rng, scores = np.random.default_rng(seed), panels.matrix()
+    sdrank.BFLP()(desk, rng)
+    resumed, tracked = (Splitting(~np.isnan(scores), np.nan_to_num(scores)) for _ in range(2))
+    resumed.solve()
+    tracked.solve()
+    same = []
+    for item, judge, score in desk.queries:
+        scores[item, judge] = score
+        resumed.reveal(item, judge, score)
+        resumed.solve()
+        tracked.reveal(item, judge, score)
+        tracked.track(sdrank.BFLP().iterations)
+        columns = rng.choice(scores.shape[1], 3, replace=False)
+        paper, *others = (
+            set() if (rows := largest_determinant(matrix[:, columns])) is None else set(rows)
+            for matrix in (resumed.matrix(), sdrank.complete(scores).matrix, tracked.matrix())
+        )
+        same.append([rows == paper for rows in others])
+    afresh, quick = np.mean(same, axis=0)
+    return {"table": f"{scenario}, seed {seed}", "solved afresh": afresh, "bflp": quick}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=2)
-    seeds = range(parser.parse_args().seeds)
+    parser.add_argument("--part", choices=("speed", "choices"), default="speed")
+    arguments = parser.parse_args()
+    tables = [(name, seed) for name in ("synthetic1", "synthetic2") for seed in range(arguments.seeds)]
+    if arguments.part == "choices":
+        show("Share of steps with bflp-paper's three base rows", [choices(*one) for one in tables])
+        return
     show_machine()
     # The import of cvxpy is no part of its time.
     sdrank.complete_with_cvxpy([[1.0, np.nan], [2.0, 3.0]])
-    rows = [measure(scenario, seed) for scenario in ("synthetic1", "synthetic2") for seed in seeds]
-    show("Targets: a speed-up of 50, a norm within 1e-4, and BFLP / SCS below 1", rows)
+    show("Completion beside cvxpy with SCS", [measure(*one) for one in tables])
 
 
 if __name__ == "__main__":
