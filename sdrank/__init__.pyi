@@ -49,6 +49,7 @@ from .model import Rule as Rule
 from .model import load_model as load_model
 from .model.problem import Problem as Problem
 from .ranking.diagnostics.audit import audit as audit
+from .ranking.diagnostics.explain_pair import HeadToHead as HeadToHead
 from .ranking.diagnostics.explanation import Explanation as Explanation
 from .ranking.exporting import export as export
 from .ranking.programme import pyomo_model as pyomo_model
@@ -60,6 +61,8 @@ from .reporting.plots import plot_groups as plot_groups
 from .reporting.plots import plot_judges as plot_judges
 from .reporting.plots import plot_movers as plot_movers
 from .reporting.plots import plot_ranking as plot_ranking
+from .selection.decision import Decision as Decision
+from .selection.decision import select as select
 from .simulation.draw import load_scenario as load_scenario
 from .simulation.draw import simulate as simulate
 from .simulation.library import instances as instances

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @output_options
 @click.option("--save-model", metavar="FILE", help="Write the model, with its fitted weights.")
 @click.option("--explain", metavar="ITEM", help="Show how one item came by its score.")
+@click.option("--versus", metavar="ITEM", help="With --explain, show why one of the two is ahead.")
 @click.option("--judges", is_flag=True, help="Show each judge's severity and agreement.")
 @click.option("--movers", is_flag=True, help="Show each item's rank beside that by the mean.")
 @click.option("--disputed-items", is_flag=True, help="Show the 20 items that split the judges.")
@@ -39,6 +40,7 @@ def command(
     emit: Command,
     save_model: str | None,
     explain: str | None,
+    versus: str | None,
     **views: bool,
 ) -> None:
     """Rank the items of a score file, and prove the answer optimal.
@@ -52,6 +54,8 @@ def command(
     if len(asked) > 1:
         both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
         raise InputError(f"{both} each print a table. Give one at a time.")
+    if versus is not None and explain is None:
+        raise InputError("--versus compares with the item of --explain. Give both.")
     if save_model is not None:
         output = click.get_current_context().params["output"]
         if output is not None and realpath(output) == realpath(save_model):
@@ -65,7 +69,7 @@ def command(
     if save_model is not None:
         result.model.save(save_model)
     if explain is not None:
-        _show_explanation(result, explain, emit)
+        _show_explanation(result, explain, versus, emit)
     elif asked:
         table = _view(result, asked[0])
         emit(_with_lists_as_text(table), result.document() | {asked[0]: table})
@@ -90,8 +94,8 @@ def _with_lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{name: table[name].map(", ".join) for name in listed})
 
 
-def _show_explanation(result: Result, item: str, emit: Command) -> None:
-    explanation = result.explain(item)
+def _show_explanation(result: Result, item: str, versus: str | None, emit: Command) -> None:
+    explanation = result.explain(item, versus)
     given = click.get_current_context().params
     if given["format"] in (None, "table") and given["output"] in (None, "-"):
         click.echo(str(explanation))

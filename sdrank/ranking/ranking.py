@@ -33,10 +33,14 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Ranking(Instance):
-    """A solved instance. `scores` and `ranks` follow `ratings.items`, with NaN if unrated."""
+    """A solved instance. `scores` and `ranks` follow `ratings.items`, with NaN if unrated.
+
+    `merit` is what the ranks follow: higher is better, in any category.
+    """
 
     solution: Solution
     scores: Floats
+    merit: Floats
     ranks: Floats
     warnings: tuple[str, ...]
 
@@ -101,7 +105,12 @@ def make_ranking(instance: Instance, solution: Solution, *, free: bool = True) -
     order[ratings.rated] = merit
     ranks = ratings.ranks(order)
     return Ranking(
-        **vars(instance), solution=solution, scores=scores, ranks=ranks, warnings=tuple(warnings)
+        **vars(instance),
+        solution=solution,
+        scores=scores,
+        merit=ratings.standing(order),
+        ranks=ranks,
+        warnings=tuple(warnings),
     )
 
 

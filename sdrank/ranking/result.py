@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import Any, overload
 
+import numpy as np
 import pandas as pd
 
+from sdrank.data.arrays import Mask
 from sdrank.data.errors import InputError, counted
 from sdrank.data.notices import Notice, Use
 from sdrank.data.options import takes
+from sdrank.data.ranks import competition_ranks
 from sdrank.inference import Favouritism
 from sdrank.io.output import preview, terminal_table
 from sdrank.io.reading import Source
 from sdrank.model import Model
 from sdrank.ranking.diagnostics import disputes, influence
 from sdrank.ranking.diagnostics.audit import ByItem, audit
+from sdrank.ranking.diagnostics.explain_pair import HeadToHead, head_to_head
 from sdrank.ranking.diagnostics.explainer import Explainer
 from sdrank.ranking.diagnostics.explanation import Explanation
 from sdrank.ranking.diagnostics.items import item_table, panel_notices
@@ -53,6 +57,18 @@ class Result:
     def warnings(self) -> list[str]:
         """The notices as sentences."""
         return [str(notice) for notice in self.notices]
+
+    def with_top(self, top: int | None, among: Mask | None = None) -> Result:
+        """The same scores, with the intervals for another number of places `among` some items."""
+        ranking = self.ranking
+        if among is not None and not np.array_equal(among, ~np.isnan(ranking.ranks)):
+            ratings = replace(ranking.ratings, withdrawn=~among)
+            merit = np.where(among, ranking.merit, np.nan)
+            ranks = competition_ranks(merit, ratings.category)
+            ranking = replace(ranking, ratings=ratings, merit=merit, ranks=ranks)
+        elif top == ranking.settings.top:
+            return self
+        return Result.of(replace(ranking, settings=replace(ranking.settings, top=top)))
 
     @property
     def objective(self) -> float:
@@ -120,9 +136,20 @@ class Result:
     def explainer(self) -> Explainer:
         return Explainer(self.weighed)
 
-    def explain(self, item: object) -> Explanation:
-        """One item's reviews, their adjustments, and why its rank differs from the mean's."""
-        return self.explainer.explain(item)
+    @overload
+    def explain(self, item: object) -> Explanation: ...
+
+    @overload
+    def explain(self, item: object, versus: object) -> HeadToHead: ...
+
+    def explain(self, item: object, versus: object = None) -> Explanation | HeadToHead:
+        """One item's reviews, their adjustments, and why its rank differs from the mean's.
+
+        With a second item, why one of the two ranks above the other.
+        """
+        if versus is None:
+            return self.explainer.explain(item)
+        return head_to_head(self.explainer, item, versus)
 
     def audit(
         self,

@@ -65,12 +65,15 @@ class Settings(Options):
     time_limit: float | None = option(
         None, "Return the best scores so far, as not proven, after this long.", metavar="SECONDS"
     )
+    show: str | Sequence[str] = option(
+        (), "One of the items' own columns, such as a title, to add to the table.", metavar="COL"
+    )
     allow_unanchored: bool = option(False, "Accept a panel that only a bound of the scale holds.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "protect", as_names("protect", self.protect or ()))
-        object.__setattr__(self, "withdraw", as_names("withdraw", self.withdraw or ()))
+        for name in ("protect", "withdraw", "show"):
+            object.__setattr__(self, name, as_names(name, getattr(self, name) or ()))
         require_whole("The seed", self.seed, least=0)
         if self.top is not None:
             require_whole("top", self.top, least=1)
@@ -98,6 +101,9 @@ def prepare(source: Source, /, **options: Any) -> tuple[Ratings, Settings]:
     ratings = read_ratings(source)
     settings = Settings.of(ratings.competition, **options)
     check_scores(ratings, settings.scale)
+    for name in settings.show:
+        known = [] if ratings.item_columns is None else list(ratings.item_columns)
+        require_known("column of the items", name, known)
     if settings.withdraw:
         for item in settings.withdraw:
             require_known("item to withdraw", item, ratings.items)

@@ -1,0 +1,1 @@
+"""From a ranking to a decision: verdicts, rules, lotteries and the record."""

@@ -1,0 +1,142 @@
+"""The record of a decision: what it rests on, a digest of that, and where it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from sdrank.data.arrays import Floats
+from sdrank.data.errors import InputError
+from sdrank.data.options import Options, declared
+from sdrank.model import Model, load_model, model_to_toml
+from sdrank.ranking.ranking import Ranking
+from sdrank.ranking.result import Result
+from sdrank.selection.entries import Entries
+from sdrank.selection.rules import Rules
+
+FORMAT = 1
+KIND = "sdrank decision"
+# These settings change how the optimum is found or shown, and not what it is.
+_IMMATERIAL = ("solver", "time_limit", "allow_unanchored", "show", "top", "seed")
+
+
+def heading(digest: str) -> dict[str, Any]:
+    return {"format": FORMAT, "kind": KIND, "version": version("sdrank"), "digest": digest}
+
+
+def digest(result: Result) -> str:
+    """The digest of a ranking, which is also that of a decision with no rule but its top."""
+    return hashed(inputs(result.ranking, Rules(top=result.ranking.settings.top)))
+
+
+def hashed(inputs: Mapping[str, Any]) -> str:
+    return sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:16]
+
+
+def inputs(
+    ranking: Ranking, rules: Rules, entries: Entries | None = None, *, drawn: bool = False
+) -> dict[str, Any]:
+    """Tables as lists of columns, and the settings that are not at their defaults.
+
+    File names, the order of rows and columns, comments and the solver leave no trace.
+    """
+    ratings, model = ranking.ratings, load_model(ranking.settings.model)
+    items, judges, said = ratings.items, ratings.judges, ratings.comparisons
+    reviews: dict[str, Any] = {
+        "item": items[ratings.item],
+        "judge": judges[ratings.judge],
+        "score": _rounded(ratings.score),
+        "weight": _rounded(ratings.confidence) if (ratings.confidence != 1).any() else None,
+    }
+    if ratings.criteria is not None:
+        for name, marks in ratings.criteria.items():
+            reviews[f"criterion {name}"] = _rounded(marks.to_numpy(float))
+    by_item = {"item": items, "category": ratings.category, "round reached": ratings.reached}
+    if entries is not None:
+        by_item |= {"cost": entries.cost} | entries.columns
+    by_judge = {}
+    if _uses_groups(model):
+        by_item["item_group"] = ratings.item_group
+        by_judge = {"judge": judges, "judge_group": ratings.judge_group}
+    comparisons = {
+        "judge": judges[said.judge],
+        "better": items[said.better],
+        "worse": items[said.worse],
+        "margin": _rounded(said.margin),
+    }
+    solving = _stated(ranking.settings, *_IMMATERIAL)
+    solving |= {"step": ranking.step, "model": _without_labels(_model_table(model))}
+    for name in solving.keys() & {"protect", "withdraw"}:
+        solving[name] = sorted(set(solving[name]))
+    if rules.lottery == "line" and ranking.settings.seed:
+        solving["seed"] = ranking.settings.seed
+    return {
+        "solve": solving,
+        "select": _stated(rules, "items", "cost", *(() if drawn else ("seed",))),
+        "items": _lists(by_item),
+        "judges": _lists(by_judge),
+        "reviews": _lists(reviews),
+        "comparisons": _lists(comparisons),
+    }
+
+
+def _rounded(values: Floats) -> Floats:
+    """The order in which criteria are added changes the last digits, and must not count."""
+    largest = np.nanmax(np.abs(values), initial=1e-100)
+    return values.round(10 - int(np.ceil(np.log10(largest)))) + 0.0
+
+
+def _lists(columns: Mapping[str, Any]) -> dict[str, list[Any]]:
+    return {
+        name: values.tolist()
+        for name, values in columns.items()
+        if values is not None and len(values)
+    }
+
+
+def _stated(options: Options, *skipped: str, base: Options | None = None) -> dict[str, Any]:
+    """The options that differ from the base's. Leaving out defaults lets later ones be added."""
+    base = base or type(options)()
+    given = {
+        name: getattr(options, name) for name in declared(type(options)) if name not in skipped
+    }
+    return {
+        name: value for name, value in given.items() if repr(value) != repr(getattr(base, name))
+    }
+
+
+def _uses_groups(model: Model) -> bool:
+    return (
+        any(rule.depends_on_items or rule.judge_group for rule in model.rules)
+        or (model.calibration is not None and model.calibration.favouritism != "none")
+        or (model.adjustments is not None and bool(model.adjustments.effects))
+    )
+
+
+def _model_table(model: Model) -> dict[str, Any]:
+    try:
+        return model_to_toml(model)
+    except InputError:
+        return {"written in Python": model.name}
+
+
+def _without_labels(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in ("name", "format")}
+
+
+def sources(ranking: Ranking, rules: Rules, folder: Path) -> dict[str, Any]:
+    """What `verify` needs in order to repeat the run. It holds no absolute path.
+
+    An option that the competition file states is left to that file, so a change there shows.
+    """
+    return {}
+
+
+def paths_in(rules: Rules) -> dict[str, str]:
+    return {}
