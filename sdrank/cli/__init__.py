@@ -13,6 +13,8 @@ READERS = {
         "plan": "Assign items to judges.",
         "solve": "Rank the items, and prove the answer optimal.",
         "suggest": "Say which reviews to ask for next.",
+        "select": "Choose the winners under your rules, and record the decision.",
+        "verify": "Check that the files still give a recorded decision.",
         "report": "Write one page for the committee.",
     },
     "For optimisation researchers": {

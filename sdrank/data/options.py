@@ -178,7 +178,9 @@ def takes(
     def decorate(function: Any) -> Any:
         own = inspect.signature(function)
         subject = next(iter(own.parameters.values()))
-        leading = inspect.Signature([subject, *parameters[: len(positional)]])
+        # The subject may itself be one of the options, which a settings file can then state.
+        others = [one for one in parameters if one.name != subject.name]
+        leading = inspect.Signature([subject, *others[: len(positional)]])
 
         @wraps(function)
         def with_options(*args: Any, **keywords: Any) -> Any:
@@ -186,7 +188,7 @@ def takes(
 
         described = "".join(f"\n    {one.name}: {one.help}" for one in options.values())
         with_options.__doc__ = f"{inspect.getdoc(function)}\n\nOptions:{described}"
-        vars(with_options)["__signature__"] = own.replace(parameters=[subject, *parameters])
+        vars(with_options)["__signature__"] = own.replace(parameters=[subject, *others])
         return with_options
 
     return decorate

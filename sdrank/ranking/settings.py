@@ -102,7 +102,7 @@ def prepare(source: Source, /, **options: Any) -> tuple[Ratings, Settings]:
     settings = Settings.of(ratings.competition, **options)
     check_scores(ratings, settings.scale)
     for name in settings.show:
-        known = [] if ratings.item_columns is None else list(ratings.item_columns)
+        known = [] if ratings.item_columns is None else list(ratings.item_columns.columns)
         require_known("column of the items", name, known)
     if settings.withdraw:
         for item in settings.withdraw:

@@ -51,7 +51,7 @@ class Decision:
             decided["prize"] = np.where(outcome.selected, prize, "")
         if entries.cost is not None:
             decided["cost"] = np.where(entries.eligible, entries.cost, np.nan)
-        columns = {"item": ranked["item"]}
+        columns: dict[str, Any] = {"item": ranked["item"]}
         columns |= {name: ranked[name] for name in ("category", "rank", "score") if name in ranked}
         columns |= {name: values[order] for name, values in decided.items()}
         for name, values in entries.columns.items():
@@ -158,7 +158,11 @@ class Decision:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the record, a JSON file that `verify` takes."""
-        inputs = [*self.solved.ranking.ratings.files, *record.paths_in(self.rules).values()]
+        named = [self.rules.items, self.solved.ranking.settings.model]
+        inputs = [
+            *self.solved.ranking.ratings.files,
+            *(one for one in named if isinstance(one, str | PathLike)),
+        ]
         document = self.document(Path(path).parent)
         write_table(self.table, path, inputs=inputs, document=document, format="json")
 

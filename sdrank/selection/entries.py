@@ -82,7 +82,7 @@ def _roster(rules: Rules, ratings: Ratings) -> pd.DataFrame:
     assert rules.items is not None
     table = read_table(rules.items, "item").drop_duplicates()
     table = table[table["item"] != ""]
-    listed, items = pd.Index(table["item"]), pd.Index(ratings.items)
+    listed, items = table["item"], pd.Series(ratings.items)
     if not items.isin(listed).all():
         listed, items = listed.map(name_key), items.map(name_key)
     if (repeated := listed.duplicated()).any():
@@ -93,7 +93,7 @@ def _roster(rules: Rules, ratings: Ratings) -> pd.DataFrame:
             code="roster-repeats",
             place=names[0],
         )
-    return table.set_axis(listed).reindex(items)
+    return table.set_axis(listed.tolist()).reindex(items.tolist())
 
 
 def _column(name: str, roster: pd.DataFrame | None, ratings: Ratings, needed: Mask) -> Names:

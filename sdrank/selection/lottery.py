@@ -53,7 +53,7 @@ def select_by_lottery(result: Result, rules: Rules, entries: Entries) -> Outcome
     outcome.state(chance == 1, "rank", "Chosen on its rank, above the lottery.")
     outcome.state(chance == 0, "rank", "Below the line, and not in the lottery.")
     reasons = [
-        f"{'Drawn' if won else 'Not drawn'} in the lottery, where its chance was {100 * share:.3g}%."
+        f"{'Drawn' if won else 'Not drawn'} in the lottery, at a chance of {100 * share:.3g}%."
         for won, share in zip(outcome.selected[drawn], chance[drawn], strict=True)
     ]
     outcome.state(drawn, "lottery", reasons)
@@ -61,7 +61,7 @@ def select_by_lottery(result: Result, rules: Rules, entries: Entries) -> Outcome
 
 
 def line_chances(merit: Floats, p_top: Floats, places: int) -> Floats:
-    """Equal chances for the items whose 50% interval of rank crosses the line (Heyard et al., 2022).
+    """Equal chances where the 50% interval of rank crosses the line (Heyard et al., 2022).
 
     That interval crosses the line just when p_top is between a quarter and three quarters. An
     item that is ranked on one side and probably belongs on the other is in the lottery too.
@@ -73,7 +73,7 @@ def line_chances(merit: Floats, p_top: Floats, places: int) -> Floats:
 
 
 def draw(chances: Floats, names: Names, seed: int, category: str = "") -> Mask:
-    """Systematic sampling in the order of the tickets: exactly Σ chances items, each at its chance."""
+    """Systematic sampling in the tickets' order: exactly Σ chances items, each at its chance."""
     won = chances == 1
     lots = np.flatnonzero((chances > 0) & ~won)
     lots = lots[np.argsort(tickets(seed, names[lots]))]
@@ -86,7 +86,7 @@ def draw(chances: Floats, names: Names, seed: int, category: str = "") -> Mask:
 
 def _columns(result: Result, *names: str) -> Floats:
     """Columns of the table, a row each, in the order of `ratings.items`."""
-    table = result.table.set_index("item").loc[result.ranking.ratings.items]
+    table = result.table.set_index("item").reindex(result.ranking.ratings.items.tolist())
     return table[list(names)].to_numpy(float, na_value=np.nan).T
 
 

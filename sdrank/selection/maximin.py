@@ -19,6 +19,7 @@ _TOLERANCE = 1e-8
 def maximin_chances(low: Floats, high: Floats, places: int) -> Floats:
     """Chances that sum to `places`, where higher is better and there are more items than places."""
     thresholds = np.unique(np.sort(low)[-places - 1 :])
+    thresholds = thresholds[thresholds <= np.sort(high)[-places]]
     above = np.searchsorted(thresholds, low)
     reach = np.searchsorted(thresholds, high, side="right")
     # Item i is above the thresholds before above[i], and contains those from there to reach[i].

@@ -14,7 +14,7 @@ from sdrank.ranking.ranking import Ranking
 from sdrank.selection.entries import Entries, name_key
 from sdrank.selection.money import amount, whole_units
 from sdrank.selection.programme import Programme, Row
-from sdrank.selection.rules import Quota, Rules
+from sdrank.selection.rules import CountRule, Rules
 from sdrank.selection.ties import Priority, prioritise
 
 
@@ -37,7 +37,7 @@ class Offers:
 def category_places(ranking: Ranking, rules: Rules, entries: Entries) -> dict[str, int]:
     """Each category's places. A percentage is of its ranked items."""
     ranked = pd.Series(~np.isnan(ranking.ranks)).groupby(entries.category).sum()
-    places = {str(name): rules.places(count) for name, count in ranked.items()}
+    places = {str(name): rules.places(int(count)) for name, count in ranked.items()}
     return {name: count for name, count in places.items() if count is not None}
 
 
@@ -110,7 +110,7 @@ def _below_the_line(places: str) -> str:
     return f"Below the line: the {places.removeprefix('1 ')} went to others."
 
 
-def _quota_rows(quota: Quota, entries: Entries, item: Ints, is_cap: bool) -> Iterator[Row]:
+def _quota_rows(quota: CountRule, entries: Entries, item: Ints, is_cap: bool) -> Iterator[Row]:
     column, value, number = quota
     labels = entries.columns[column]
     values = sorted(set(labels[item]) - {""})

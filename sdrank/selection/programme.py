@@ -69,7 +69,7 @@ class Programme:
         return np.bincount(column[over], minlength=self.size) == 0
 
     def complete(self, taken: Mask, free: Mask, one_of: Mask | None = None) -> Mask | None:
-        """A set that meets the rules by adding free columns, `one_of` some, or None if none does."""
+        """A set that meets the rules by adding free columns, `one_of` some, if there is one."""
         if (self.matrix @ taken > self.high).any():
             return None
         # A column can be of use only in a row that is still short.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +10,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError
 from sdrank.data.options import Options, declared
+from sdrank.io.reading import read_table
 from sdrank.model import Model, load_model, model_to_toml
 from sdrank.ranking.ranking import Ranking
 from sdrank.ranking.result import Result
@@ -57,7 +59,11 @@ def inputs(
     if ratings.criteria is not None:
         for name, marks in ratings.criteria.items():
             reviews[f"criterion {name}"] = _rounded(marks.to_numpy(float))
-    by_item = {"item": items, "category": ratings.category, "round reached": ratings.reached}
+    by_item: dict[str, Any] = {
+        "item": items,
+        "category": ratings.category,
+        "round reached": ratings.reached,
+    }
     if entries is not None:
         by_item |= {"cost": entries.cost} | entries.columns
     by_judge = {}
@@ -131,12 +137,48 @@ def _without_labels(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def sources(ranking: Ranking, rules: Rules, folder: Path) -> dict[str, Any]:
-    """What `verify` needs in order to repeat the run. It holds no absolute path.
+    """What `verify` needs in order to repeat the run, with paths relative to the folder.
 
     An option that the competition file states is left to that file, so a change there shows.
     """
-    return {}
+    file, origin = ranking.ratings.competition, ranking.ratings.origin
+    solving = _stated(ranking.settings, base=Settings.of(file))
+    if isinstance(model := solving.get("model"), Model):
+        solving["model"] = _model_table(model)
+    if callable(solving.get("solver")):
+        del solving["solver"]
+    selecting = _stated(rules, base=Rules.of(file))
+    if rules.top == ranking.settings.top and rules.funds is None and Rules.of(file).top is None:
+        selecting.pop("top", None)
+    if isinstance(rules.items, pd.DataFrame):
+        selecting["items"] = read_table(rules.items, "item").to_dict("list")
+    stated = {
+        "files": origin and list(origin.files),
+        "read": dict(origin.options) if origin else {},
+        "solve": solving,
+        "select": selecting,
+    }
+    return with_paths(stated, lambda path: _relative(path, folder))
 
 
-def paths_in(rules: Rules) -> dict[str, str]:
-    return {}
+def with_paths(sources: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """The sources with `change` applied to each value that may be a path."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [changed(one) for one in value]
+        return change(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
+
+    tables = {
+        kind.TABLE: {
+            name: changed(value) if name in declared(kind) and declared(kind)[name].path else value
+            for name, value in sources[kind.TABLE].items()
+        }
+        for kind in (Settings, Rules)
+    }
+    return sources | tables | {"files": changed(sources["files"])}
+
+
+def _relative(path: str, folder: Path) -> str:
+    """The name of a preset or an instance is no path, and stays as it is."""
+    return Path(os.path.relpath(path, folder)).as_posix() if Path(path).exists() else path

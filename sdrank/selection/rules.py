@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple
 from sdrank.data.errors import InputError, require_number, require_whole
 from sdrank.data.notices import Use
 from sdrank.data.options import Options, option
-from sdrank.io.reading import TableSource
+from sdrank.io.reading.options import TableSource
 from sdrank.model.model import as_names
 
 _PERCENTAGE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*%\s*")
 
 
-class Quota(NamedTuple):
+class CountRule(NamedTuple):
     """A cap or a minimum on one `value` of a column or, if that is None, on each value."""
 
     column: str
@@ -105,9 +105,9 @@ class Rules(Options):
     def fills_all(self) -> bool:
         return self.fill == "all" or (self.fill is None and self.funds is None)
 
-    def quotas(self, kind: Literal["at_most", "at_least"]) -> list[Quota]:
+    def quotas(self, kind: Literal["at_most", "at_least"]) -> list[CountRule]:
         parts = ((*key.partition(":"), number) for key, number in getattr(self, kind).items())
-        return [Quota(column, value or None, number) for column, _, value, number in parts]
+        return [CountRule(column, value or None, number) for column, _, value, number in parts]
 
     def overrides(self, kind: Literal["include", "exclude"]) -> dict[str, str]:
         """The committee's reason for each item."""

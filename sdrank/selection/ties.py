@@ -50,7 +50,7 @@ def worded(tie_break: str) -> str:
 def prioritise(ranking: Ranking, pool: Names, tie_breaks: Sequence[str], seed: int) -> Priority:
     """Items are tied if they have equal merit and compete in the same pool."""
     ratings = ranking.ratings
-    criteria = [] if ratings.criteria is None else list(ratings.criteria)
+    criteria = [] if ratings.criteria is None else list(ratings.criteria.columns)
     for name in tie_breaks:
         require_known("tie-break", name, [*criteria, *_WORDED])
     if DRAW in tie_breaks[:-1]:
@@ -85,7 +85,7 @@ def _measure(name: str, ratings: Ratings, tie: Ints) -> Floats:
     else:
         assert ratings.criteria is not None
         values = ratings.criteria[name].groupby(ratings.item).mean()
-    return values.reindex(range(len(tie))).to_numpy(float)
+    return np.asarray(values.reindex(range(len(tie))), float)
 
 
 def _net_wins(ratings: Ratings, tie: Ints) -> Floats:

@@ -98,7 +98,7 @@ def test_comparisons_alone_give_their_margins_and_order():
         ({"scale": 10}, "two numbers"),
         ({"step": 0}, "above zero"),
         ({"step": 1e-15}, "grid points"),
-        ({"step": 20, "scale": (1, 10)}, "smaller --step"),
+        ({"step": 20, "scale": (1, 10)}, "smaller step="),
         ({"step": 1e300}, "other units"),
         ({"top": 0}, "at least 1"),
         ({"model": "group-adjusted"}, "--protect"),
