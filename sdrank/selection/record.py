@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 from importlib.metadata import version
@@ -19,6 +20,7 @@ from sdrank.io.reading import read_table
 from sdrank.model import Model, load_model, model_to_toml
 from sdrank.ranking.ranking import Ranking
 from sdrank.ranking.result import Result
+from sdrank.ranking.settings import Settings
 from sdrank.selection.entries import Entries
 from sdrank.selection.rules import Rules
 
