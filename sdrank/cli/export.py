@@ -9,7 +9,7 @@ import click
 
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import flags
-from sdrank.cli.outputs import input_files, notify
+from sdrank.cli.outputs import input_files, note, notify
 from sdrank.ranking.settings import Settings, prepare
 
 if TYPE_CHECKING:
@@ -33,5 +33,5 @@ def command(
     """Write the whole-grid model for another solver."""
     from sdrank.ranking.exporting import export_with
 
-    export_with(*prepare(read(), **settings), output, integer, input_files())
+    note(*export_with(*prepare(read(), **settings), output, integer, input_files()))
     notify(f"Wrote {output}.")

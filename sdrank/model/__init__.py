@@ -1,5 +1,6 @@
 """Models, their files, and how a model turns ratings into a problem."""
 
+from sdrank.model.constraints import Linear, Order, Parity
 from sdrank.model.files import PRESETS, ModelSource, load_model, model_from_toml
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.model.model import PROTECTED, Model, Rule, model_to_toml
@@ -24,8 +25,11 @@ __all__ = [
     "Custom",
     "Exponential",
     "Huber",
+    "Linear",
     "Model",
     "ModelSource",
+    "Order",
+    "Parity",
     "Penalty",
     "PiecewiseLinear",
     "Quadratic",

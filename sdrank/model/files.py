@@ -1,19 +1,20 @@
 """Reading models from TOML files, and the presets, which are such files."""
 
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
 
 from sdrank.data.bundled import bundled_folder
 from sdrank.data.errors import InputError, require_known
 from sdrank.model.fitted import Adjustments, Calibration
-from sdrank.model.model import Model, Rule
+from sdrank.model.model import SELECTORS, Model, Rule, as_names
 from sdrank.model.penalties import Penalty, Sum
-from sdrank.model.writing import FORMAT, PENALTIES
+from sdrank.model.writing import CONSTRAINTS, FORMAT, PENALTIES
 
 PRESETS = tuple(sorted(path.stem for path in bundled_folder("models").glob("*.toml")))
 
@@ -35,7 +36,10 @@ def load_model(source: ModelSource) -> Model:
     try:
         return model_from_toml({"name": path.stem} | read_toml(path))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        notice = error.notice
+        raise InputError(
+            f"{path}: {notice.text}", *notice.remedy, code=notice.code, place=str(path)
+        ) from None
 
 
 @cache
@@ -45,62 +49,90 @@ def _preset(name: str) -> Model:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not a TOML file in UTF-8: {error}.") from None
+        raise InputError(f"The file cannot be read: {error.strerror}.", code="unreadable") from None
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise InputError(f"This is not a TOML file in UTF-8: {error}.", code="not-toml") from None
 
 
 def model_from_toml(table: Mapping[str, Any]) -> Model:
     """The model that a parsed file describes."""
     given = dict(table)
-    if (version := given.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"This sdrank reads model format {FORMAT}, not {version!r}. Upgrade it.")
-    for term in given.keys() & {"separation", "deviation"}:
-        given[term] = _penalty_from_toml(given[term])
-    if "rules" in given:
-        if not isinstance(given["rules"], list):
-            raise InputError("Write each rule under its own [[rules]] heading.")
-        given["rules"] = [_rule_from_toml(rule) for rule in given["rules"]]
-    if "calibration" in given:
-        given["calibration"] = record_from_toml(Calibration, given["calibration"], "[calibration]")
-    if "adjustments" in given:
-        given["adjustments"] = Adjustments.from_toml(_table(given["adjustments"], "[adjustments]"))
-    return record_from_toml(Model, given, "a model")
+    if (version := given.pop("format", FORMAT)) not in range(1, FORMAT + 1):
+        raise InputError(
+            f"This sdrank reads model formats up to {FORMAT}, not {version!r}.",
+            "Upgrade it.",
+            code="newer-format",
+        )
+    return _record(Model, given, "a model")
 
 
-def record_from_toml(kind: type[Record], table: object, place: str) -> Record:
-    """A dataclass from a table whose keys must be its fields."""
-    given = _table(table, place)
-    known = fields(kind)  # type: ignore[arg-type]
-    for key in given:
-        require_known(f"key in {place}:", key, [field.name for field in known])
-    for field in known:
+def _record(kind: type[Record], table: object, place: str) -> Record:
+    """A dataclass from a table whose keys are its fields."""
+    given = dict(_checked(table, dict[str, Any], place))
+    hints = _hints(kind)  # type: ignore[arg-type]
+    for key, value in given.items():
+        require_known(f"key in {place}:", key, hints)
+        if key in _PARTS:
+            given[key] = _PARTS[key](value)
+        else:
+            _checked(value, hints[key], f"{key} in {place}")
+    for field in fields(kind):  # type: ignore[arg-type]
         if field.default is field.default_factory is MISSING and field.name not in given:
-            raise InputError(f"The key {field.name!r} is missing from {place}.")
+            raise InputError(f"The key {field.name!r} is missing from {place}.", code="missing-key")
     return kind(**given)
 
 
-def _table(table: object, place: str) -> dict[str, Any]:
-    if not isinstance(table, Mapping):
-        raise InputError(f"Expected a table of keys for {place}, not {table!r}.")
-    return dict(table)
+@cache
+def _hints(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in fields(kind)}
 
 
-def _rule_from_toml(table: object) -> Rule:
-    given = _table(table, "a rule")
-    if "penalty" in given:
-        given["penalty"] = _penalty_from_toml(given["penalty"])
-    return record_from_toml(Rule, given, "a rule")
+def _checked(value: Any, hint: Any, place: str) -> Any:
+    """The value as it was written: stored studies tell a weight of 2 from one of 2.0."""
+    try:
+        msgspec.convert(value, hint)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"Cannot read {place}: {str(error).replace('`object`', 'a table')}.", code="bad-value"
+        ) from None
+    return value
 
 
-def _penalty_from_toml(entry: object) -> Penalty:
-    if isinstance(entry, list) and entry:
-        return Sum(tuple(map(_penalty_from_toml, entry)))
-    given = {"kind": entry} if isinstance(entry, str) else _table(entry, "a penalty")
+def _tagged(what: str, kinds: Mapping[str, type[Record]], table: object) -> Record:
+    """The dataclass that a table's key `kind` names."""
+    given = dict(_checked(table, dict[str, Any], f"a {what}"))
     if "kind" not in given:
-        raise InputError(f"A penalty needs the key 'kind'; this one has only {list(given)}.")
+        raise InputError(
+            f"A {what} needs the key 'kind'; this one has only {list(given)}.", code="missing-key"
+        )
     kind = given.pop("kind")
-    require_known("penalty", kind, PENALTIES)
-    return record_from_toml(PENALTIES[kind], given, f"the {kind} penalty")
+    require_known(what, kind, kinds)
+    return _record(kinds[kind], given, f"the {kind} {what}")
+
+
+def _penalty(entry: object) -> Penalty:
+    if isinstance(entry, list) and entry:
+        return Sum(tuple(map(_penalty, entry)))
+    return _tagged("penalty", PENALTIES, {"kind": entry} if isinstance(entry, str) else entry)
+
+
+_PARTS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(["separation", "deviation", "penalty"], _penalty),
+    **{selector: partial(as_names, selector) for selector in SELECTORS},
+    "name": str,
+    "rules": lambda tables: [
+        _record(Rule, table, "a rule") for table in _checked(tables, list, "[[rules]]")
+    ],
+    "constraints": lambda tables: [
+        _tagged("constraint", CONSTRAINTS, table)
+        for table in _checked(tables, list, "[[constraints]]")
+    ],
+    "calibration": lambda table: _record(Calibration, table, "[calibration]"),
+    "adjustments": lambda table: Adjustments.from_toml(
+        _checked(table, dict[str, Any], "[adjustments]")
+    ),
+}
+"""How to read each key whose value is more than its type says."""

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
+import msgspec
+
 from sdrank.data.errors import InputError, require_known, require_number
 from sdrank.io.output import replacing
 from sdrank.model.fitted import Adjustments, Calibration
 from sdrank.model.penalties import Penalty, Quadratic, as_penalty
+from sdrank.model.rows import Constraints, as_constraints
 from sdrank.model.writing import FORMAT, to_toml
 
 PROTECTED = "@protected"
@@ -45,7 +48,9 @@ class Rule:
         if self.pairs is not None:
             require_known("kind of pairs", self.pairs, ("within", "across"))
         if self.term != "separation" and (self.pairs or self.other_group):
-            raise InputError('A rule with `pairs` or `other_group` needs term = "separation".')
+            raise InputError(
+                'A rule with `pairs` or `other_group` needs term = "separation".', code="bad-model"
+            )
         for selector in SELECTORS:
             if (names := getattr(self, selector)) is not None:
                 object.__setattr__(self, selector, as_names(selector, names))
@@ -62,6 +67,7 @@ class Model:
     The weights of all the rules that match a term multiply, and the last penalty wins.
     `normalise` divides each judge's separation terms by the judge's load, so that every review
     pulls equally hard. An order without an amount asks for a gap of `comparison_margin`.
+    The scores must meet every one of the `constraints`.
     """
 
     separation: Penalty = field(default_factory=Quadratic)
@@ -73,18 +79,24 @@ class Model:
     calibration: Calibration | None = None
     adjustments: Adjustments | None = None
     name: str = "custom"
+    constraints: Constraints = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "separation", as_penalty(self.separation))
         object.__setattr__(self, "deviation", as_penalty(self.deviation))
         object.__setattr__(self, "rules", tuple(self.rules))
+        object.__setattr__(self, "constraints", as_constraints(self.constraints))
         require_number("comparison_weight", self.comparison_weight, least=0)
         if self.comparison_margin is not None:
             require_number("comparison_margin", self.comparison_margin, least=0)
         if not isinstance(self.normalise, bool):
-            raise InputError(f"normalise must be true or false, not {self.normalise!r}.")
+            raise InputError(
+                f"normalise must be true or false, not {self.normalise!r}.", code="bad-value"
+            )
         if self.calibration is not None and self.adjustments is not None:
-            raise InputError("A model has either a calibration or fixed adjustments, not both.")
+            raise InputError(
+                "A model has either a calibration or fixed adjustments, not both.", code="bad-model"
+            )
 
     @property
     def protects(self) -> bool:
@@ -97,11 +109,9 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file that `solve(..., model=path)` reads."""
-        import tomli_w
-
-        text = tomli_w.dumps(model_to_toml(self))
+        text = msgspec.toml.encode(model_to_toml(self))
         with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+            draft.write_bytes(text)
 
 
 def model_to_toml(model: Model) -> dict[str, Any]:
@@ -113,5 +123,7 @@ def as_names(what: str, names: object) -> tuple[str, ...]:
     """One name or several, as text."""
     listed = names if isinstance(names, list | tuple | set | frozenset) else [names]
     if not all(isinstance(name, str | int) for name in listed):
-        raise InputError(f"{what} must be a name or a list of names, not {names!r}.")
+        raise InputError(
+            f"{what} must be a name or a list of names, not {names!r}.", code="bad-value"
+        )
     return tuple(map(str, listed))

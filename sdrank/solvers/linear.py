@@ -1,89 +1,101 @@
-"""A window as a Pyomo model, in the incremental or the chord linearisation.
+"""The built-in Pyomo formulations.
 
-With breakpoints on the grid either linear programme has an integral optimal vertex, so neither
-needs integer variables until a side constraint is added.
+With breakpoints on the grid each of these linear programmes has an integral optimal vertex, so
+none needs integer variables until a side constraint is added.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
 
-from sdrank.solvers.window import Window
-
-Linearisation = Callable[[Any, Window, float, list[Hashable], list[list[Any]]], list[Any]]
-"""Adds the pieces' variables and rows to a model, and returns the objective's terms."""
-
-
-def incremental(
-    model: Any, window: Window, unit: float, names: list[Hashable], arguments: list[list[Any]]
-) -> list[Any]:
-    """A variable for each segment, and a row that adds up the segments of each piece."""
-    piece = window.piece.tolist()
-    starts = np.searchsorted(window.piece, np.arange(window.pieces + 1)).tolist()
-    labels = [(*names[at], k - starts[at]) for k, at in enumerate(piece)]
-    model.segment = pyo.Var(labels)
-    segments = list(model.segment.values())
-    lower = (window.begin.clip(max=0) - window.end.clip(max=0)).tolist()
-    upper = (window.end.clip(0) - window.begin.clip(0)).tolist()
-    for segment, low, high in zip(segments, lower, upper, strict=True):
-        segment.bounds = low, high
-    model.balance = pyo.Constraint(names)
-    for at, (name, argument) in enumerate(zip(names, arguments, strict=True)):
-        model.balance[name] = LinearExpression(segments[starts[at] : starts[at + 1]] + argument), 0
-    costs = (window.slope / unit).tolist()
-    return list(map(MonomialTermExpression, zip(costs, segments, strict=True)))
+from sdrank.solvers.arcs import make_arcs
+from sdrank.solvers.formulation import Formulation
+from sdrank.solvers.window import Piece, Window
 
 
-def chords(
-    model: Any, window: Window, unit: float, names: list[Hashable], arguments: list[list[Any]]
-) -> list[Any]:
-    """A variable for each piece's penalty, and a row that holds it above each chord."""
-    slope = window.slope / unit
-    rise = slope * (window.end - window.begin)
-    before = np.cumsum(rise) - rise
-    centre = before + slope * -window.begin
-    # Every piece is zero at the centre, which fixes the heights of its chords.
-    holds_centre = (window.begin <= 0) & (window.end >= 0)
-    level = np.zeros(window.pieces)
-    level[window.piece[holds_centre]] = centre[holds_centre]
-    height = centre - level[window.piece]
-    model.penalty = pyo.Var(names)
-    penalties = list(model.penalty.values())
-    model.chord = pyo.ConstraintList()
-    for at, tilt, offset in zip(
-        window.piece.tolist(), slope.tolist(), height.tolist(), strict=True
-    ):
-        model.chord.add(penalties[at] + tilt * LinearExpression(arguments[at]) >= offset)
-    return penalties
-
-
-def linear_model(
-    window: Window,
-    *,
-    linearisation: Linearisation = incremental,
-    integer: bool = False,
-    unit: float = 1.0,
-    constant: float = 0.0,
-    labels: Sequence[Hashable] | None = None,
-) -> Any:
-    """`move[item]` counts strides from the centre; the objective is in multiples of `unit`."""
+def _with_moves(window: Window) -> Any:
     model = pyo.ConcreteModel("separation_deviation")
-    labels = window.items.tolist() if labels is None else labels
-    model.move = pyo.Var(labels, domain=pyo.Integers if integer else pyo.Reals)
-    moves = list(model.move.values())
-    for move, low, high in zip(moves, window.least.tolist(), window.most.tolist(), strict=True):
-        move.bounds = low, high
-    less = [MonomialTermExpression((-1, move)) for move in moves]
-    pairs = list(zip(window.first.tolist(), window.second.tolist(), strict=True))
-    # A piece is named by its two items, or by one item twice. Its argument is given negated.
-    names: list[Hashable] = [(label, label) for label in labels]
-    names += [(labels[first], labels[second]) for first, second in pairs]
-    arguments = [[term] for term in less] + [
-        [less[first], moves[second]] for first, second in pairs
-    ]
-    terms = linearisation(model, window, unit, names, arguments)
-    model.objective = pyo.Objective(expr=LinearExpression([constant, *terms]))
+    model.move = pyo.Var(window.items, bounds=window.bounds)
     return model
+
+
+def _argument(model: Any, piece: Piece, times: float) -> list[Any]:
+    """The terms of a multiple of a piece's argument."""
+    terms = [MonomialTermExpression((times, model.move[piece.first]))]
+    if piece.second is not None:
+        terms.append(MonomialTermExpression((-times, model.move[piece.second])))
+    return terms
+
+
+class Incremental(Formulation):
+    """A variable for each segment, and a row that adds up the segments of each piece."""
+
+    def build(self, window: Window) -> Any:
+        model, costs = _with_moves(window), []
+        model.segment = pyo.VarList()
+        model.balance = pyo.Constraint(range(window.size))
+        for piece in window.pieces():
+            terms = _argument(model, piece, -1)
+            for slope, (begin, end) in zip(piece.slopes, pairwise(piece.breakpoints), strict=True):
+                # Segments fill outward from zero, so that the model needs no large constant.
+                segment = model.segment.add()
+                segment.bounds = min(begin, 0) - min(end, 0), max(end, 0) - max(begin, 0)
+                terms.append(segment)
+                costs.append(MonomialTermExpression((slope, segment)))
+            model.balance[piece.number] = LinearExpression(terms), 0
+        model.objective = pyo.Objective(expr=LinearExpression(costs))
+        return model
+
+
+class Epigraph(Formulation):
+    """A variable for each piece's value, and a row that holds it above each chord."""
+
+    def build(self, window: Window) -> Any:
+        model = _with_moves(window)
+        model.height = pyo.Var(range(window.size))
+        model.chord = pyo.ConstraintList()
+        for piece in window.pieces():
+            height = model.height[piece.number]
+            for slope, at, value in zip(
+                piece.slopes, piece.breakpoints, piece.values, strict=False
+            ):
+                row = LinearExpression([height, *_argument(model, piece, -slope)])
+                model.chord.add(row >= value - slope * at)
+        model.objective = pyo.Objective(expr=LinearExpression(list(model.height.values())))
+        return model
+
+
+class Dual(Formulation):
+    """The dual of `Incremental`: a flow on each arc, and a row for each item only.
+
+    The moves are the rows' duals.
+    """
+
+    def build(self, window: Window) -> Any:
+        arcs = make_arcs(window)
+        model = pyo.ConcreteModel("separation_deviation_dual")
+        model.flow = pyo.VarList()
+        costs: list[Any] = []
+        inflows: list[list[Any]] = [[] for _ in arcs.demand]
+        for tail, head, capacity, cost in window.search.paced(arcs.listed()):
+            flow = model.flow.add()
+            flow.bounds = 0, capacity * arcs.unit
+            inflows[head].append(flow)
+            inflows[tail].append(MonomialTermExpression((-1, flow)))
+            if cost:
+                costs.append(MonomialTermExpression((cost, flow)))
+        model.balance = pyo.Constraint(window.items)
+        demands = (arcs.demand * arcs.unit).tolist()
+        for item, terms, demand in zip(window.items, inflows, demands, strict=False):
+            model.balance[item] = LinearExpression(terms), demand
+        model.objective = pyo.Objective(expr=LinearExpression(costs))
+        model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
+        model.highs_options = {"solver": "simplex", "presolve": "off"}
+        return model
+
+    def moves(self, window: Window, answer: Any) -> Sequence[float]:
+        return np.negative([answer.dual[answer.balance[item]] for item in window.items]).tolist()

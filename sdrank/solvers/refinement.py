@@ -1,78 +1,117 @@
-"""The loop that `highs` and `flow` share: solve a window around the best point, and repeat."""
+"""The two searches: windows around the best point, or one window over the whole grid."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from sdrank.data.arrays import Ints
+from sdrank.data.limits import BREAKPOINTS
 from sdrank.model.problem import Problem
-from sdrank.solvers.continuous import continuous_start
-from sdrank.solvers.moves import Move
+from sdrank.solvers.descent import movable
+from sdrank.solvers.engine import solve_window
+from sdrank.solvers.formulation import Formulation
 from sdrank.solvers.search import Search
 from sdrank.solvers.window import Window, make_window
 
-Engine = Callable[[Window, Search], Ints]
-"""Finds the best moves in a window."""
+Ways = tuple[int, ...]
+"""The directions in which a window lets items move: −1, +1 or both."""
 
 NARROW_FROM = 1_000
 """The number of links from which it pays to rule items out before building a window."""
 
+WIDEST = 24
+"""The most strides each way in a window whose penalties bend only at their targets."""
+
 TEXTBOOK_HEADROOM = 1e5
 """A side constraint can force scores far from the optimum, so only absurd slopes are cut down."""
 
-
-def refine(engine: Engine, search: Search, stride: int) -> None:
-    """A point that is best within one step of itself is the grid optimum."""
-    streak = 0
-    while stride >= search.problem.least_stride:
-        search.seconds_left()
-        with search.effort.timing("build"):
-            least, most = (_room(search.problem, search.point, way * stride) for way in (-1, 1))
-            window = make_window(search.problem.pairwise, search.point, stride, -least, most)
-        if len(window.items) and search.offer(window.point(engine(window, search))):
-            streak += 1
-            if streak == 4:
-                stride, streak = 4 * stride, 0
-        else:
-            stride, streak = stride // 2, 0
+PATIENCE = 4
+"""How many gains in a row show that there is far to go."""
 
 
-def _room(problem: Problem, point: Ints, stride: int) -> Ints:
-    """1 for each item that may be part of the best move by this stride, else 0."""
-    free = (problem.grid.low <= point + stride) & (point + stride <= problem.grid.high)
-    if len(problem.pairwise.links) >= NARROW_FROM:
-        free = Move(problem, point, stride, free).candidates(free)[0]
-    return free.astype(np.int64)
+def refine(formulation: Formulation, search: Search, stride: int) -> None:
+    """Solve windows at ever shorter strides, and at the shortest until nothing gains.
 
-
-def whole_grid(problem: Problem, centre: Ints, stride: int = 1) -> Window:
-    """One window over all of the grid: the textbook formulation.
-
-    Without stated bounds it covers the scores given and the centre, and a tenth more each way.
+    Moving down until nothing gains and then up until nothing gains ends at the grid optimum
+    (Kolmogorov and Shioura, 2009). A window that goes one way has half the breakpoints.
     """
-    grid = problem.grid
-    low, high = grid.low, grid.high
-    if not grid.bounded:
-        margin = math.ceil(problem.spread / grid.step / 10)
-        covered = np.append(centre, grid.nearest(np.array(problem.span)))
-        low, high = covered.min() - margin, covered.max() + margin
-    least, most = -((centre - low) // stride), (high - centre) // stride
-    return make_window(problem.pairwise, centre, stride, least, most, TEXTBOOK_HEADROOM)
+    shortest, radius = search.problem.least_stride, _radius(search.problem)
+    shrink = 2 ** max(1, int(math.log2(max(radius / 3, 1))))
+    ways: list[Ways] = [(-1,), (1,)]
+    if radius > 1:
+        ways, stride = [(-1, 1)], max(shortest, stride // shrink)
+    while True:
+        if stride > shortest:
+            for way in ways:
+                _improve(formulation, search, stride, radius, way)
+            stride = max(shortest, stride // shrink)
+        elif all(_exhaust(formulation, search, radius, way) for way in ways):
+            return
+        else:
+            stride *= 16
 
 
-def textbook_window(problem: Problem) -> Window:
-    """The same around the rounded continuous optimum, where the objective is well scaled."""
-    centre = problem.nearest(continuous_start(problem).scores)
-    return whole_grid(problem, centre)
+def _radius(problem: Problem) -> int:
+    """Penalties that are mostly straight have few breakpoints even in a wide window."""
+    groups = problem.singles.terms + problem.links.sums.terms
+    if problem.cliques or not all(group.penalty.bends_only_at_zero for group in groups):
+        return 1
+    fits = BREAKPOINTS.most // (4 * len(problem.links) + 2 * problem.count)
+    return max(1, min(WIDEST, fits))
 
 
-def solve_whole(engine: Engine, search: Search, stride: int = 1) -> None:
-    """With a stride above 1, an approximation on the coarser grid of its multiples."""
-    grid = search.problem.grid
+def _exhaust(formulation: Formulation, search: Search, radius: int, ways: Ways) -> bool:
+    """Whether the gains at the shortest stride soon ran out."""
+    stride = search.problem.least_stride
+    return not all(_improve(formulation, search, stride, radius, ways) for _ in range(PATIENCE))
+
+
+def _improve(
+    formulation: Formulation, search: Search, stride: int, radius: int, ways: Ways
+) -> bool:
+    """Solve one window, and say whether it gained. The first window holds every item."""
+    problem, point = search.problem, search.point
+    search.seconds_left()
     with search.effort.timing("build"):
-        centre = (np.rint(search.point / stride).astype(np.int64) * stride).clip(
-            grid.low, grid.high
-        )
-        window = whole_grid(search.problem, centre, stride)
-    search.point = window.point(engine(window, search)) if len(window.items) else centre
+        room = {-1: (point - problem.low) // stride, 1: (problem.high - point) // stride}
+        first = not search.effort.rounds
+        reach = {}
+        for way in (-1, 1):
+            free = np.full(problem.count, way in ways)
+            if first:
+                free |= room[-way] == 0
+            elif way in ways and search.pruning and len(problem.pairwise.links) >= NARROW_FROM:
+                free = movable(problem, point, way * stride)
+            reach[way] = free * np.minimum(room[way], radius)
+        if not (reach[-1] + reach[1]).any():
+            return False
+        window = make_window(search, point, stride, -reach[-1], reach[1])
+    return bool(window.items) and search.offer(solve_window(formulation, window))
+
+
+def whole_grid(search: Search, centre: Ints, stride: int = 1) -> Window:
+    """One window over all of the grid: the textbook formulation."""
+    low, high = covered(search.problem, centre)
+    least, most = -((centre - low) // stride), (high - centre) // stride
+    return make_window(search, centre, stride, least, most, TEXTBOOK_HEADROOM)
+
+
+def covered(problem: Problem, centre: Ints) -> tuple[Ints, Ints]:
+    """Each item's range. Without a scale: the scores given and the centre, and a tenth more."""
+    grid = problem.grid
+    if grid.bounded:
+        return problem.low, problem.high
+    margin = math.ceil(problem.spread / grid.step / 10)
+    points = np.append(centre, grid.nearest(np.array(problem.span)))
+    return problem.low.clip(points.min() - margin), problem.high.clip(max=points.max() + margin)
+
+
+def solve_whole(formulation: Formulation, search: Search, stride: int = 1) -> None:
+    """With a stride above 1, an approximation on the coarser grid of its multiples."""
+    problem = search.problem
+    with search.effort.timing("build"):
+        centre = np.rint(search.point / stride).astype(np.int64) * stride
+        centre = centre.clip(problem.low, problem.high)
+        window = whole_grid(search, centre if problem.feasible(centre) else search.point, stride)
+    point = solve_window(formulation, window) if window.items else window.centre
+    search.point = point if problem.feasible(point) else window.centre

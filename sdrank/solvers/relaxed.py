@@ -7,11 +7,13 @@ import numpy as np
 
 from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 from sdrank.model.problem import Problem, TermSums
+from sdrank.model.rows import Rows
 from sdrank.solvers.search import OutOfTime, Search
 
 
-def relaxation(problem: Problem) -> tuple[cp.Problem, cp.Variable]:
+def relaxation(problem: Problem, rows: Rows | None) -> tuple[cp.Problem, cp.Variable]:
     """The compact form: a quadratic clique has one variable, its mean residual, and no pairs."""
     scores, links, grid = cp.Variable(problem.count), problem.links, problem.grid
     total = _total(problem.singles, scores)
@@ -21,8 +23,14 @@ def relaxation(problem: Problem) -> tuple[cp.Problem, cp.Variable]:
         offset = cp.Variable(cliques.clique[-1] + 1)
         residual = scores[cliques.item] - offset[cliques.clique] - cliques.target
         total += cp.sum_squares(cp.multiply(np.sqrt(cliques.weight), residual))
-    bounds = [scores >= grid.low * grid.step, scores <= grid.high * grid.step]
-    return cp.Problem(cp.Minimize(total), bounds if grid.bounded else []), scores
+    ends = [scores >= grid.low * grid.step, scores <= grid.high * grid.step]
+    conditions = ends if grid.bounded else []
+    if rows is not None:
+        for side, limit in ((1, rows.high), (-1, rows.low)):
+            if len(stated := np.flatnonzero(np.isfinite(limit))):
+                matrix = side * rows.matrix[stated][:, : problem.count]
+                conditions.append(matrix @ scores <= side * limit[stated])
+    return cp.Problem(cp.Minimize(total), conditions), scores
 
 
 def _total(sums: TermSums, arguments: cp.Expression) -> cp.Expression:
@@ -32,26 +40,34 @@ def _total(sums: TermSums, arguments: cp.Expression) -> cp.Expression:
     )
 
 
-def solve_relaxed(search: Search) -> Floats:
+def solve_relaxed(search: Search, rows: Rows | None) -> Floats:
     effort, grid = search.effort, search.problem.grid
     with effort.timing("build"):
-        model, scores = relaxation(search.problem)
+        model, scores = relaxation(search.problem, rows)
+    effort.engine, effort.items = "clarabel", search.problem.count
     try:
+        search.seconds_left()
+        with effort.timing("hand_over"):
+            data, chain, inverse = model.get_problem_data(cp.CLARABEL, solver_opts={})
         with effort.timing("solve"), warnings.catch_warnings():
             # An inaccurate answer is still reported as not proven.
             warnings.simplefilter("ignore", UserWarning)
-            model.solve(cp.CLARABEL, time_limit=search.seconds_left())
+            limit = {"time_limit": search.seconds_left()}
+            model.unpack_results(
+                chain.solve_via_data(model, data, solver_opts=limit), chain, inverse
+            )
     except (cp.SolverError, cp.DCPError) as error:
-        raise InputError(
-            f"cvxpy cannot solve this relaxation; --solver cut can. {error}"
-        ) from error
-    effort.hand_over, effort.solve = model.compilation_time, effort.solve - model.compilation_time
+        raise _failed(f"cvxpy cannot solve this relaxation. {error}") from error
     sizes = model.size_metrics
     effort.count_round(int(sizes.num_scalar_variables), int(sizes.num_scalar_leq_constr))
     if model.status == cp.USER_LIMIT:
         raise OutOfTime
     if scores.value is None:
-        raise InputError(f"cvxpy calls this relaxation {model.status}. Try --solver cut.")
+        raise _failed(f"cvxpy calls this relaxation {model.status}.")
     # The solver's last digits are noise, which must not split a tie.
     decimals = 4 - int(np.floor(np.log10(grid.step)))
     return np.round(scores.value, decimals).clip(grid.low * grid.step, grid.high * grid.step) + 0.0
+
+
+def _failed(text: str) -> InputError:
+    return InputError(text, "Try ", Use(solver="auto"), ".", code="solver-failed")

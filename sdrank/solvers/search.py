@@ -1,15 +1,16 @@
 """One solve in progress: its best point, its deadline and what it has spent."""
 
-import ctypes
 import math
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import TypeVar
 
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, Names
 from sdrank.model.problem import Problem
+
+Step = TypeVar("Step")
 
 
 class OutOfTime(BaseException):
@@ -24,6 +25,10 @@ class Effort:
     rows: int = 0
     """Constraints for a linear programme, arcs for a network."""
     rounds: int = 0
+    items: int = 0
+    """The most items in one model."""
+    engine: str = ""
+    """The library or program that solved the models, if one was called."""
     start: float = 0.0
     build: float = 0.0
     hand_over: float = 0.0
@@ -51,11 +56,14 @@ class Search:
     point: Ints
     deadline: float = math.inf
     effort: Effort = field(default_factory=Effort)
+    pruning: bool = True
+    """Whether to leave out of a window the items that cannot be part of its best move."""
+    labels: Names | None = None
 
     @classmethod
     def begin(cls, problem: Problem, time_limit: float | None) -> "Search":
         deadline = math.inf if time_limit is None else perf_counter() + time_limit
-        return cls(problem, problem.grid.nearest(problem.guess), deadline)
+        return cls(problem, problem.nearest(problem.guess), deadline)
 
     def seconds_left(self) -> float:
         """The time that remains; raises OutOfTime if there is none."""
@@ -65,31 +73,21 @@ class Search:
         return left
 
     def offer(self, point: Ints) -> bool:
-        """Keep a point if it is better than the best so far."""
-        better = (point != self.point).any() and self.problem.at(point) < self.problem.at(
-            self.point
-        )
+        """Keep a point if it is feasible, and better than the best so far."""
+        problem = self.problem
+        new = (point != self.point).any() and problem.feasible(point)
+        better = new and problem.at(point) < problem.at(self.point)
         if better:
             self.point = point
         return bool(better)
 
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """Hold pure-Python library code, which has no time limit of its own, to the deadline."""
-        if self.deadline == math.inf:
-            yield
-            return
+    def paced(self, steps: Iterable[Step]) -> Iterator[Step]:
+        """The same steps, until the time is up."""
+        for step in steps:
+            self.seconds_left()
+            yield step
 
-        # A trace function could watch the clock too, but makes networkx four times as slow.
-        thread = ctypes.c_ulong(threading.get_ident())
-        alarm = threading.Timer(
-            min(self.seconds_left(), threading.TIMEOUT_MAX),
-            ctypes.pythonapi.PyThreadState_SetAsyncExc,
-            (thread, ctypes.py_object(OutOfTime)),
-        )
-        alarm.start()
-        try:
-            yield
-        finally:
-            alarm.cancel()
-            alarm.join()
+    def reserve(self, seconds: float) -> None:
+        """Give up now if a stage that cannot be interrupted would end past the deadline."""
+        if seconds > self.seconds_left():
+            raise OutOfTime
