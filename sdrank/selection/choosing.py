@@ -5,7 +5,7 @@ from bisect import bisect_left
 import numpy as np
 
 from sdrank.data.arrays import Floats, Mask
-from sdrank.selection.programme import Programme, Row
+from sdrank.selection.programme import Programme
 
 
 def best_ranked(programme: Programme) -> Mask | None:
@@ -71,9 +71,6 @@ def _longest_prefix(
 
 def most_merit(programme: Programme, merit: Floats) -> Mask | None:
     """The set with the greatest sum of whole-number merit. Of equals, the higher ranked in sum."""
-    best = programme.maximise(merit)
-    if best is None:
-        return None
-    as_good = Row("merit", "", "", np.arange(programme.size), merit[best].sum(), weights=merit)
-    equals = Programme([*programme.rows, as_good], programme.size)
-    return equals.maximise(np.arange(programme.size, 0.0, -1))
+    priority = np.arange(programme.size, 0.0, -1)
+    # All the priorities together weigh less than one unit of merit.
+    return programme.maximise(merit + priority / (priority.sum() + 1))

@@ -15,6 +15,14 @@ from scipy.sparse import csc_array, csr_array, vstack
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.errors import InputError
 
+# Presolve takes several times as long as these programmes do.
+_OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "mip_abs_gap": 1e-9,
+    "mip_feasibility_tolerance": 1e-9,
+}
+
 
 class Row(NamedTuple):
     """`low ≤ Σ weights · x[columns] ≤ high`, in whole numbers and with no negative weight.
@@ -78,7 +86,7 @@ class Programme:
         return self._solve(taken, free, np.arange(self.size) / self.size, np.inf, one_of)
 
     def maximise(self, values: Floats) -> Mask | None:
-        """The set that meets the rules with the greatest sum of whole-number values."""
+        """The set that meets the rules with the greatest sum of values."""
         return self._solve(np.zeros(self.size, bool), np.ones(self.size, bool), -values, 0)
 
     def _solve(
@@ -95,8 +103,7 @@ class Programme:
             low, high = np.append(low, 1), np.append(high, np.inf)
         count = matrix.shape[1]
         solver = highspy.Highs()
-        options = {"output_flag": False, "mip_rel_gap": gap, "mip_feasibility_tolerance": 1e-9}
-        for name, value in options.items():
+        for name, value in (_OPTIONS | {"mip_rel_gap": gap}).items():
             solver.setOptionValue(name, value)
         solver.addRows(len(low), low, high, 0, [], [], [])
         bounds = np.zeros(count), np.ones(count)

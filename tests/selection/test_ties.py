@@ -52,3 +52,9 @@ def test_a_draw_settles_what_is_left_and_says_so(ranked):
     wins = Counter(sdrank.select(result, top=2, seed=seed).selected[1] for seed in range(200))
     assert sorted(wins) == ["i1", "i2", "i3", "i4"]
     assert min(wins.values()) > 30
+
+
+def test_most_merit_follows_the_tie_breaks_in_a_large_field(ranked):
+    result = ranked([at % 7 for at in range(3000)])
+    by_rank, by_merit = (sdrank.select(result, top=500, prefer=way) for way in ("rank", "merit"))
+    assert by_merit.selected == by_rank.selected
