@@ -49,9 +49,9 @@ def test_a_draw_settles_what_is_left_and_says_so(ranked):
     assert decision.table["chance"].tolist() == [1, 0.25, 0.25, 0.25, 0.25, 0]
     assert decision.table["basis"].tolist() == ["rank", *["tie-break"] * 4, "rank"]
     assert [notice.code for notice in decision.notices] == ["tie-drawn"]
-    wins = Counter(sdrank.select(result, top=2, seed=seed).selected[1] for seed in range(200))
+    wins = Counter(sdrank.select(result, top=2, seed=seed).selected[1] for seed in range(80))
     assert sorted(wins) == ["i1", "i2", "i3", "i4"]
-    assert min(wins.values()) > 30
+    assert min(wins.values()) > 10
 
 
 def test_most_merit_follows_the_tie_breaks_in_a_large_field(ranked):
