@@ -47,7 +47,10 @@ from .model import Calibration as Calibration
 from .model import Custom as Custom
 from .model import Exponential as Exponential
 from .model import Huber as Huber
+from .model import Linear as Linear
 from .model import Model as Model
+from .model import Order as Order
+from .model import Parity as Parity
 from .model import Penalty as Penalty
 from .model import PiecewiseLinear as PiecewiseLinear
 from .model import Quadratic as Quadratic
@@ -58,8 +61,10 @@ from .ranking.diagnostics.audit import audit as audit
 from .ranking.diagnostics.explain_pair import HeadToHead as HeadToHead
 from .ranking.diagnostics.explanation import Explanation as Explanation
 from .ranking.exporting import export as export
-from .ranking.programme import pyomo_model as pyomo_model
-from .ranking.programme import solve_pyomo as solve_pyomo
+from .ranking.exporting import flow_network as flow_network
+from .ranking.exporting import flow_potentials as flow_potentials
+from .ranking.pyomo_models import pyomo_model as pyomo_model
+from .ranking.pyomo_models import solve_pyomo as solve_pyomo
 from .ranking.result import Result as Result
 from .ranking.result import solve as solve
 from .reporting import report as report
@@ -79,3 +84,10 @@ from .simulation.library import load_instance as load_instance
 from .simulation.planting import plant_bias as plant_bias
 from .simulation.scenario import Scenario as Scenario
 from .solvers import SOLVERS as SOLVERS
+from .solvers import Formulation as Formulation
+from .solvers.flow import Network as Network
+from .solvers.linear import Dual as Dual
+from .solvers.linear import Epigraph as Epigraph
+from .solvers.linear import Incremental as Incremental
+from .solvers.window import Piece as Piece
+from .solvers.window import Window as Window

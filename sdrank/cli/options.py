@@ -42,7 +42,8 @@ def _flag(option: Option) -> Callable[[Command], Command]:
     form = option.form
     assert form is not None
     if form.scalar is bool:
-        return click.option(flag_of(option.name), is_flag=True, help=option.help)
+        flag = flag_of(option.name) + f"/{flag_of('no_' + option.name)}" * option.default
+        return click.option(flag, is_flag=True, default=option.default, help=option.help)
     return click.option(
         flag_of(option.name),
         type=click.Choice(form.choices) if form.choices else form.scalar,

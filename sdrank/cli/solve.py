@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @click.option("--disputed-reviews", is_flag=True, help="Show the 20 reviews that stand out most.")
 @click.option("--influence", is_flag=True, help="Show if the top K changes without each judge.")
 @click.option("--audit", is_flag=True, help="Show how each group of items fares.")
+@click.option("--prices", is_flag=True, help="Show each constraint's slack and shadow price.")
 @reading_options
 def command(
     read: Callable[[], Ratings],
@@ -85,6 +86,7 @@ def _view(result: Result, name: str) -> pd.DataFrame:
         "disputed_reviews": lambda: result.disputed_reviews(20),
         "influence": result.influence,
         "audit": result.audit,
+        "prices": lambda: result.prices,
     }
     return views[name]()
 

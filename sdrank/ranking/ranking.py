@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError, counted, some
+from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Ratings
 from sdrank.inference import Fit, calibrate
 from sdrank.model import Model, load_model
 from sdrank.model.building import build_problem, check_anchored, default_step, needs_scale
 from sdrank.model.matching import Matcher
 from sdrank.model.problem import Grid, Problem
+from sdrank.model.rows import Rows, as_constraints, constrain, make_rows
 from sdrank.model.terms import ReviewTerms
 from sdrank.ranking.settings import Settings
 from sdrank.solvers import Solution, solve_problem
+from sdrank.solvers.prices import Prices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,17 @@ class Instance:
     fit: Fit | None
     review_terms: ReviewTerms
     problem: Problem
+    rows: Rows | None
+    """The constraints, of which the problem holds the orders and bounds."""
+
+    @property
+    def constrained(self) -> bool:
+        return self.rows is not None
+
+    @property
+    def side(self) -> Rows | None:
+        """The constraints, if any is more than an order or a bound."""
+        return None if self.rows is None or self.rows.only_differences else self.rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +57,7 @@ class Ranking(Instance):
     scores: Floats
     merit: Floats
     ranks: Floats
-    warnings: tuple[str, ...]
+    warnings: tuple[str | Notice, ...]
 
     @property
     def step(self) -> float:
@@ -60,6 +75,16 @@ class Ranking(Instance):
     def solver(self) -> str:
         return self.solution.solver
 
+    @cached_property
+    def pricing(self) -> Prices | None:
+        return None if self.rows is None else Prices(self.problem, self.rows, self.solution)
+
+    def holding(self, item: int) -> list[str]:
+        """The binding constraints that one of `ratings.items` is in."""
+        if self.pricing is None or not self.ratings.rated[item]:
+            return []
+        return self.pricing.holding(int(self.review_terms.position[item]))
+
     def review_penalties(self) -> Floats:
         """Each review's share of the objective."""
         return self.review_terms.by_review(self.solution.scores)
@@ -67,14 +92,32 @@ class Ranking(Instance):
 
 def rank_items(ratings: Ratings, settings: Settings) -> Ranking:
     instance = make_instance(ratings, settings)
-    solution = solve_problem(instance.problem, settings.solver, settings.time_limit)
-    return make_ranking(instance, solution)
+    return make_ranking(instance, solve_instance(instance))
+
+
+def solve_instance(instance: Instance) -> Solution:
+    settings, ratings = instance.settings, instance.ratings
+    return solve_problem(
+        instance.problem,
+        settings.solver,
+        settings.time_limit,
+        start=settings.start,
+        pruning=settings.pruning,
+        gap=settings.gap,
+        rows=instance.rows,
+        labels=ratings.items[ratings.rated],
+    )
 
 
 def make_instance(ratings: Ratings, settings: Settings) -> Instance:
     if not ratings.rated.any():
         raise InputError(f"There is no score in {ratings.source}.")
     model, fit = load_model(settings.model), None
+    if settings.constraints:
+        own = set(model.constraints)
+        added = (one for one in as_constraints(settings.constraints) if one not in own)
+        model = replace(model, constraints=(*model.constraints, *added))
+    rows = make_rows(model.constraints, ratings, settings.sign)
     if model.calibration is not None:
         fit = calibrate(ratings, model.calibration, settings.panels)
         model = replace(model, calibration=None, adjustments=fit.adjustments)
@@ -84,21 +127,22 @@ def make_instance(ratings: Ratings, settings: Settings) -> Instance:
         scale = -scale[1], -scale[0]
     problem = build_problem(review_terms, settings.step or default_step(ratings, scale), scale)
     check_anchored(problem, review_terms, settings.allow_unanchored)
-    return Instance(ratings, settings, model, fit, review_terms, problem)
+    return Instance(ratings, settings, model, fit, review_terms, constrain(problem, rows), rows)
 
 
-def make_ranking(instance: Instance, solution: Solution, *, free: bool = True) -> Ranking:
-    """Put labels on a solution. It is `free` unless side constraints shaped it."""
+def make_ranking(instance: Instance, solution: Solution) -> Ranking:
+    """Put labels on a solution."""
     ratings, problem = instance.ratings, instance.problem
     warnings = [
         *(instance.fit.notices if instance.fit else ()),
-        *_solver_notices(problem, solution),
+        *_solver_notices(instance, solution),
     ]
     merit = solution.scores
-    if problem.grid.bounded and free:
+    # Where side constraints shaped the scores, those without the bounds would say nothing.
+    if problem.grid.bounded and (instance.side is None or solution.solver == "cut"):
         merit, held = _past_the_bounds(problem, solution)
         warnings += _bound_notices(instance, held)
-    elif free and _at_an_end(problem.grid, merit).any():
+    elif not problem.grid.bounded and _at_an_end(problem.grid, merit).any():
         raise needs_scale(instance.model.name)
     scores, order = np.full((2, len(ratings.items)), np.nan)
     scores[ratings.rated] = instance.settings.sign * solution.scores + 0.0
@@ -152,9 +196,15 @@ def _bound_notices(instance: Instance, held: Mask) -> list[str]:
     ]
 
 
-def _solver_notices(problem: Problem, solution: Solution) -> list[str]:
+def _solver_notices(instance: Instance, solution: Solution) -> list[str | Notice]:
+    problem = instance.problem
     if solution.timed_out:
         return ["The time limit was reached. These are the best scores found, not proven optimal."]
+    if not solution.optimal and np.isfinite(solution.bound):
+        text = f"The constraints are met, at a relative gap of {solution.gap:.2g} from the bound."
+        return [
+            Notice(text, "For a proof, which may take long, give ", Use(gap=0), ".", code="gap")
+        ]
     if not solution.optimal:
         return [f"The {solution.solver} solver does not give the proven optimum on the grid."]
     if solution.found is not solution.scores:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from html import escape
@@ -32,6 +33,7 @@ from sdrank.ranking.diagnostics.review_weights import ReviewWeights, weigh_revie
 from sdrank.ranking.diagnostics.uncertainty import intervals
 from sdrank.ranking.ranking import Ranking, rank_items
 from sdrank.ranking.settings import Settings, prepare
+from sdrank.solvers.prices import PRICE_COLUMNS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,8 +79,37 @@ class Result:
 
     @property
     def optimal(self) -> bool:
-        """Whether minimum cuts proved that no point of the grid is better."""
+        """Whether it is proven that no point of the grid that meets the constraints is better."""
         return self.ranking.optimal
+
+    @property
+    def bound(self) -> float:
+        """A proven lower bound on the objective, or −∞ if there is none."""
+        return self.ranking.solution.bound
+
+    @property
+    def gap(self) -> float:
+        """The distance from the objective to the bound, as a share of the objective."""
+        return self.ranking.solution.gap
+
+    @cached_property
+    def prices(self) -> pd.DataFrame:
+        """A row for each `constraint`: its `slack`, whether it is `binding`, and its `price`.
+
+        The price is how much the objective falls for each unit by which the constraint is loosened.
+        """
+        pricing = self.ranking.pricing
+        return pd.DataFrame(columns=PRICE_COLUMNS) if pricing is None else pricing.table()
+
+    @property
+    def start(self) -> str | None:
+        """Where the solver started, or None if it takes no start."""
+        return self.ranking.solution.start
+
+    @property
+    def pruning(self) -> bool | None:
+        """Whether the solver's later windows were pruned, or None if it has no such windows."""
+        return self.ranking.solution.pruning
 
     @property
     def solver(self) -> str:
@@ -97,6 +128,8 @@ class Result:
     @property
     def summary(self) -> str:
         proof = "proven optimal" if self.optimal else "not proven optimal"
+        if 0 < self.gap < math.inf:
+            proof += f", at a gap of {self.gap:.2g}"
         return (
             f"Ranked {counted(self.ranking.problem.count, 'item')} with the {self.model.name} "
             f"model: objective {self.objective:.10g}, {proof} "
@@ -212,6 +245,10 @@ class Result:
             "solver": self.solver,
             "objective": self.objective,
             "optimal": self.optimal,
+            "bound": self.bound if math.isfinite(self.bound) else None,
+            "gap": self.gap if math.isfinite(self.bound) else None,
+            "start": self.start,
+            "pruning": self.pruning,
             "panels": self.panels,
             "warnings": self.warnings,
             **({"favouritism": asdict(self.favouritism)} if self.favouritism else {}),

@@ -15,6 +15,7 @@ from sdrank.data.ratings import Ratings
 from sdrank.io.reading import Source, check_scores, read_ratings
 from sdrank.model import PRESETS, Model, ModelSource, load_model
 from sdrank.model.model import as_names
+from sdrank.model.rows import Constraints, as_constraints
 from sdrank.solvers import SOLVERS, UserSolver
 
 Panels = Literal["auto", "random", "as-scored"]
@@ -69,11 +70,29 @@ class Settings(Options):
         (), "One of the items' own columns, such as a title, to add to the table.", metavar="COL"
     )
     allow_unanchored: bool = option(False, "Accept a panel that only a bound of the scale holds.")
+    constraints: Constraints = option(
+        (), "Order, Parity and Linear constraints, beside any that the model has."
+    )
+    gap: float | None = option(
+        None,
+        "With constraints other than orders and bounds, stop at this relative gap. By default the "
+        "search is limited, and aims at 0, or at 1e-5 above 200 items.",
+        metavar="G",
+    )
+    start: Literal["relaxation", "cold"] = option(
+        "relaxation", "Start the solver from the continuous optimum, or cold from the means."
+    )
+    pruning: bool = option(
+        True, "Leave out of a solver's later windows the items that cannot move."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("protect", "withdraw", "show"):
             object.__setattr__(self, name, as_names(name, getattr(self, name) or ()))
+        object.__setattr__(self, "constraints", as_constraints(self.constraints or ()))
+        if self.gap is not None:
+            require_number("The gap", self.gap, least=0)
         require_whole("The seed", self.seed, least=0)
         if self.top is not None:
             require_whole("top", self.top, least=1)
