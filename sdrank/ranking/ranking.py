@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -135,7 +136,7 @@ def make_ranking(instance: Instance, solution: Solution) -> Ranking:
     ratings, problem = instance.ratings, instance.problem
     warnings = [
         *(instance.fit.notices if instance.fit else ()),
-        *_solver_notices(instance, solution),
+        *_solver_notices(problem, solution),
     ]
     merit = solution.scores
     # Where side constraints shaped the scores, those without the bounds would say nothing.
@@ -181,37 +182,41 @@ def _past_the_bounds(problem: Problem, solution: Solution) -> tuple[Floats, Mask
     return np.where(beyond, unbounded, scores), beyond
 
 
-def _bound_notices(instance: Instance, held: Mask) -> list[str]:
+def _bound_notices(instance: Instance, held: Mask) -> Iterator[Notice]:
     if not held.any():
-        return []
+        return
     names = some(instance.ratings.items[instance.ratings.rated][held])
     if instance.problem.drift.any():
-        return [
+        yield Notice(
             "The bound of the scale decides the level of the scores: this model has no minimum, "
-            f"so each such panel moves until an item meets the bound ({names})."
-        ]
-    return [
-        f"The bounds of the scale hold back {counted(int(held.sum()), 'item')} ({names}). "
-        "Items held at one score are ranked by the scores that they would have without bounds."
-    ]
+            f"so each such panel moves until an item meets the bound ({names}).",
+            code="bound-decides",
+        )
+    else:
+        yield Notice(
+            f"The bounds of the scale hold back {counted(int(held.sum()), 'item')} ({names}). "
+            "Items held at one score are ranked by the scores that they would have without bounds.",
+            code="held-at-bound",
+        )
 
 
-def _solver_notices(instance: Instance, solution: Solution) -> list[str | Notice]:
-    problem = instance.problem
+def _solver_notices(problem: Problem, solution: Solution) -> Iterator[Notice]:
     if solution.timed_out:
-        return ["The time limit was reached. These are the best scores found, not proven optimal."]
-    if not solution.optimal and np.isfinite(solution.bound):
+        yield Notice(
+            "The time limit was reached. These are the best scores found, not proven optimal.",
+            code="time-limit",
+        )
+    elif not solution.optimal and np.isfinite(solution.bound):
         text = f"The constraints are met, at a relative gap of {solution.gap:.2g} from the bound."
-        return [
-            Notice(text, "For a proof, which may take long, give ", Use(gap=0), ".", code="gap")
-        ]
-    if not solution.optimal:
-        return [f"The {solution.solver} solver does not give the proven optimum on the grid."]
-    if solution.found is not solution.scores:
+        yield Notice(text, "For a proof, which may take long, give ", Use(gap=0), ".", code="gap")
+    elif not solution.optimal:
+        text = f"The {solution.solver} solver does not give the proven optimum on the grid."
+        yield Notice(text, code="not-proven")
+    elif solution.found is not solution.scores:
         excess = problem.objective(solution.found) - solution.objective
         if excess > 1e-9 * abs(solution.objective) + problem.tolerance.sum():
-            return [
+            yield Notice(
                 f"The {solution.solver} solver stopped {excess:.3g} above the optimum. "
-                "Minimum cuts went the rest of the way."
-            ]
-    return []
+                "Minimum cuts went the rest of the way.",
+                code="solver-stopped-short",
+            )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +18,7 @@ from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError
 from sdrank.data.options import Options, declared
 from sdrank.io.reading import read_table
-from sdrank.model import Model, load_model, model_to_toml
+from sdrank.model import Model, Parity, load_model, model_to_toml
 from sdrank.ranking.ranking import Ranking
 from sdrank.ranking.result import Result
 from sdrank.ranking.settings import Settings
@@ -27,7 +28,16 @@ from sdrank.selection.rules import Rules
 FORMAT = 1
 KIND = "sdrank decision"
 # These settings change how the optimum is found or shown, and not what it is.
-_IMMATERIAL = ("solver", "time_limit", "allow_unanchored", "show", "top", "seed")
+_IMMATERIAL = (
+    "solver",
+    "start",
+    "pruning",
+    "time_limit",
+    "allow_unanchored",
+    "show",
+    "top",
+    "seed",
+)
 
 
 def heading(digest: str) -> dict[str, Any]:
@@ -50,7 +60,7 @@ def inputs(
 
     File names, the order of rows and columns, comments and the solver leave no trace.
     """
-    ratings, model = ranking.ratings, load_model(ranking.settings.model)
+    ratings, model = ranking.ratings, _stated_model(ranking)
     items, judges, said = ratings.items, ratings.judges, ratings.comparisons
     reviews: dict[str, Any] = {
         "item": items[ratings.item],
@@ -78,7 +88,7 @@ def inputs(
         "worse": items[said.worse],
         "margin": _rounded(said.margin),
     }
-    solving = _stated(ranking.settings, *_IMMATERIAL)
+    solving = _stated(ranking.settings, "constraints", *_IMMATERIAL)
     solving |= {"step": ranking.step, "model": _without_labels(_model_table(model))}
     for name in solving.keys() & {"protect", "withdraw"}:
         solving[name] = sorted(set(solving[name]))
@@ -119,9 +129,15 @@ def _stated(options: Options, *skipped: str, base: Options | None = None) -> dic
     }
 
 
+def _stated_model(ranking: Ranking) -> Model:
+    """The model before any fit, with every constraint in it."""
+    return replace(load_model(ranking.settings.model), constraints=ranking.model.constraints)
+
+
 def _uses_groups(model: Model) -> bool:
     return (
-        any(rule.depends_on_items or rule.judge_group for rule in model.rules)
+        any(isinstance(one, Parity) for one in model.constraints)
+        or any(rule.depends_on_items or rule.judge_group for rule in model.rules)
         or (model.calibration is not None and model.calibration.favouritism != "none")
         or (model.adjustments is not None and bool(model.adjustments.effects))
     )
@@ -145,8 +161,8 @@ def sources(ranking: Ranking, rules: Rules, folder: Path) -> dict[str, Any]:
     """
     file, origin = ranking.ratings.competition, ranking.ratings.origin
     solving = _stated(ranking.settings, base=Settings.of(file))
-    if isinstance(model := solving.get("model"), Model):
-        solving["model"] = _model_table(model)
+    if solving.pop("constraints", None) or isinstance(solving.get("model"), Model):
+        solving["model"] = _model_table(_stated_model(ranking))
     if callable(solving.get("solver")):
         del solving["solver"]
     selecting = _stated(rules, base=Rules.of(file))

@@ -121,7 +121,8 @@ def test_missing_files_do_not_verify_and_another_file_is_no_record():
 
 def test_a_decision_made_in_python_verifies():
     frame = pd.read_csv("scores.csv").rename(columns={"Idea": "score"})[["item", "judge", "score"]]
-    result = sdrank.solve(frame, sdrank.Model(deviation=sdrank.Absolute()), scale=(1, 10))
+    model, order = sdrank.Model(deviation=sdrank.Absolute()), sdrank.Order("C", "B", by=1)
+    result = sdrank.solve(frame, model, scale=(1, 10), constraints=[order])
     roster = pd.read_csv("roster.csv")
     sdrank.select(result, items=roster, top="50%", at_least={("school", "z"): 1}).save("p.json")
     assert sdrank.verify("p.json", frame)
