@@ -9,7 +9,7 @@ import numpy as np
 
 from sdrank.data.arrays import Floats
 from sdrank.data.ratings import Ratings
-from sdrank.inference import calibrate
+from sdrank import calibrate
 from sdrank.inference.design import Role
 from sdrank.model import Calibration
 
@@ -37,8 +37,7 @@ def z_scores(ratings: Ratings) -> Floats:
 def mixed_model(ratings: Ratings) -> Floats:
     """Crossed random effects by REML. variances.py checks this fit against statsmodels."""
     posterior = calibrate(ratings, PLAIN_REML, panels="random").posterior
-    assert posterior is not None
-    return posterior.effects(Role.ITEM)
+    return posterior.of_items(lambda block: block.effects(Role.ITEM))
 
 
 def sureal(ratings: Ratings) -> Floats:

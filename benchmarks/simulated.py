@@ -12,7 +12,7 @@ import pandas as pd
 from harness import show
 
 from sdrank.data.ranks import competition_ranks
-from sdrank.inference import calibrate
+from sdrank import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration
 from sdrank.ranking.diagnostics.uncertainty import intervals

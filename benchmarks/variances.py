@@ -14,7 +14,7 @@ from rivals import PLAIN_REML
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMResults, VCSpec
 
 from sdrank.data.ratings import Ratings
-from sdrank.inference import calibrate
+from sdrank import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.simulation.draw import simulate
 

@@ -7,16 +7,24 @@ import numpy as np
 from sdrank.budget.protocols import Desk
 from sdrank.data.arrays import Floats
 from sdrank.data.ratings import Ratings
-from sdrank.inference.cutoff.beliefs import Beliefs
-from sdrank.inference.cutoff.questions import Contest
+from sdrank.data.threads import one_thread
+from sdrank.inference import fit_posterior
+from sdrank.inference.batch import Chooser
+from sdrank.inference.factors import forecast
+from sdrank.inference.forecast import Additive
 
-# Once the reviews have grown by this factor, the units and first values are out of date.
 _OUTGROWN = 1.5
+"""Once the reviews have grown by this factor, everything is fitted afresh."""
+_OFFSETS_OUTGROWN = 1.03
+"""The same for the judges' offsets, which a forecast without factors does not keep up."""
 
 
 def full_panel_means(ratings: Ratings) -> Floats:
     """Each item's expected mean had every judge scored it; NaN where it has no score."""
-    return np.where(ratings.reviews > 0, Beliefs(ratings).scores(), np.nan)
+    expected = forecast(fit_posterior(ratings)).expected
+    # Rounding drops the digits that would split a true tie.
+    unit = float(np.ptp(expected)) or 1.0
+    return np.where(ratings.reviews > 0, (expected / unit).round(9) * unit, np.nan)
 
 
 class Cutoff:
@@ -25,13 +33,26 @@ class Cutoff:
     anytime = True
     ranker = staticmethod(full_panel_means)
 
+    @one_thread()
     def __call__(self, desk: Desk, rng: np.random.Generator, /) -> None:
+        tested = -1.0
         while desk.remaining:
             ratings = desk.ratings
-            beliefs, contest = Beliefs(ratings), Contest(ratings, desk.top)
-            while desk.remaining and beliefs.table.load.sum() <= _OUTGROWN * len(ratings):
-                item, judge, _ = contest.best_question(beliefs, desk.open)
-                score = desk.ask(item, judge)
+            posterior, reviews = fit_posterior(ratings), len(ratings)
+            if reviews > tested * _OUTGROWN:
+                beliefs, tested = forecast(posterior), reviews
+            else:
+                beliefs = Additive.of(posterior, 1)
+            growth = _OFFSETS_OUTGROWN if isinstance(beliefs, Additive) else _OUTGROWN
+            chooser = Chooser(posterior, desk.top, lambda item, judge: desk.open[item, judge], None)
+            pending = np.zeros(len(ratings.items))
+            while desk.remaining and reviews <= growth * len(ratings):
+                margin = chooser.contest.margins(beliefs.expected, beliefs.variance())[0]
+                item, judge, _ = chooser.best(beliefs, margin, pending, 1)
+                if not len(item):
+                    return
+                score = desk.ask(item[0], judge[0])
                 if not isnan(score):
-                    beliefs.learn(item, judge, score)
-                    contest.panels.join(item, judge)
+                    beliefs.learn(item[0], judge[0], score)
+                    chooser.record(item, judge)
+                    reviews += 1

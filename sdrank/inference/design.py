@@ -1,4 +1,4 @@
-"""The mixed model behind calibration: a score is a sum of effects, and noise."""
+"""The linear part of the model: a score is a sum of effects, and noise."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+from sdrank.inference.priors import LOG_RATIO
 
 LOG_RATIO_LIMIT = 14.0
 """No variance is taken to be more than about a million times the noise's, or less than 1/that."""
@@ -21,15 +22,16 @@ class Role(Enum):
 
     ITEM = "item"
     JUDGE = "judge"
-    MEAN = "mean"
+    CATEGORY = "category"
     HEAT = "heat"
     ITEM_GROUP = "item group"
     JUDGE_GROUP = "judge group"
     OWN_GROUP = "own group"
+    FAVOURITISM = "one judge's favouritism"
     GROUP_PAIR = "group pair"
 
 
-MERIT = (Role.MEAN, Role.HEAT, Role.ITEM_GROUP, Role.ITEM)
+MERIT = (Role.CATEGORY, Role.HEAT, Role.ITEM_GROUP, Role.ITEM)
 """The effects that add up to an item's true score. The others are the judges' doing."""
 
 
@@ -50,6 +52,12 @@ class Factor:
         """The sum over each level's reviews."""
         return sum_by(self.level, values, self.size)
 
+    def by_level(self, values: Floats | float) -> Floats:
+        """One value a level, from values that are the same for all of a level's reviews."""
+        found = np.zeros(self.size)
+        found[self.level] = values
+        return found
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -67,6 +75,9 @@ class Design:
 
     def __getitem__(self, role: Role) -> Factor:
         return next(factor for factor in self.factors if factor.role is role)
+
+    def __contains__(self, role: Role) -> bool:
+        return role in self.span
 
     def adding(self, *factors: Factor) -> Design:
         return replace(self, factors=self.factors + factors)
@@ -95,8 +106,17 @@ class Design:
     @cached_property
     def freedom(self) -> float:
         """The degrees of freedom that the flat factors leave."""
-        spent = sum(max(f.size - 1, 1) for f in self.factors if f.flat)
+        spent = sum(
+            f.size if f.role is Role.CATEGORY else max(f.size - 1, 1)
+            for f in self.factors
+            if f.flat
+        )
         return max(self.count - spent, 1.0)
+
+    @property
+    def typical(self) -> Floats:
+        """The prior mean of each log(variance / noise variance)."""
+        return np.array([LOG_RATIO.get(role.value, LOG_RATIO["group"]) for role in self.random])
 
     def ridge(self, log_ratios: Floats) -> Floats:
         """Each effect's prior precision, from the logarithms of variance over noise variance."""

@@ -78,6 +78,17 @@ class System:
         found[first] = (columns[first] - cross @ found[rest]) / self.pivot
         return found.reshape(right.shape)
 
+    @cached_property
+    def variances(self) -> Floats:
+        """Each effect's posterior variance, here roughly: as if only the two ends of each of its
+        reviews were unknown."""
+        equations = self.equations
+        squares, own = equations.cross**2, equations.diagonal + self.ridge
+        precision = own.copy()
+        precision[equations.rest] -= squares.T @ (1 / own[equations.first])
+        precision[equations.first] -= squares @ (1 / own[equations.rest])
+        return 1 / np.maximum(precision, self.ridge)
+
     def errors(self, count: int, rng: np.random.Generator) -> Floats:
         """Effects × draws from the posterior, less its mean, for a noise variance of 1."""
         design = self.equations.design
@@ -129,7 +140,6 @@ class DirectSystem(System):
 
     @cached_property
     def variances(self) -> Floats:
-        """Each effect's posterior variance."""
         equations, variances = self.equations, np.empty(len(self.ridge))
         variances[equations.rest] = np.einsum("ij,ij->i", self.root, self.root)
         carried, pivot = equations.cross @ self.root, self.pivot[:, 0]

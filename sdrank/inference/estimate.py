@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Estimate:
     system: System
     log_ratios: Floats
     effects: Floats
+    residual: Floats
     noise: float
     covariance: Floats | None = None
     evidence: float = 0.0
@@ -33,7 +35,8 @@ class Estimate:
         design = system.equations.design
         residual = design.score - design.matrix @ effects
         misfit = design.weight @ residual**2 + system.ridge @ effects**2
-        return cls(system, log_ratios, effects, max(misfit / design.freedom, _LEAST_NOISE))
+        noise = max(misfit / design.freedom, _LEAST_NOISE)
+        return cls(system, log_ratios, effects, residual, noise)
 
     @property
     def design(self) -> Design:
@@ -46,9 +49,33 @@ class Estimate:
     def offsets(self) -> Floats:
         """Each judge's own effect, with those of the judge's group and panel."""
         roles = {Role.JUDGE, Role.JUDGE_GROUP, Role.HEAT}.difference(self.design.merit)
-        offsets = np.empty(len(self[Role.JUDGE]))
-        offsets[self.design[Role.JUDGE].level] = self.design.part(self.effects, *roles)
-        return offsets
+        judge = self.design[Role.JUDGE]
+        return judge.by_level(self.design.part(self.effects, *roles) / judge.value)
+
+    @cached_property
+    def merit(self) -> Floats:
+        """For each review, its item's expected true score."""
+        return self.design.part(self.effects, *self.design.merit)
+
+    def ridge(self, role: Role) -> float:
+        """The prior precision of a factor's effects, in units of the noise's."""
+        return self.noise / self.variance(role)
+
+    def information(self, role: Role) -> Floats:
+        """The precision that its own reviews give each of a factor's effects, in those units."""
+        return self.system.equations.diagonal[self.design.span[role]]
+
+    @cached_property
+    def trust(self) -> Floats:
+        """How much of its reviews' departure from its heat each item's expected merit follows."""
+        information = self.information(Role.ITEM)
+        return information / (information + self.ridge(Role.ITEM))
+
+    def at(self, log_ratios: Floats) -> Estimate:
+        """The effects under other variances."""
+        equations = self.system.equations
+        system = equations.at(log_ratios)
+        return Estimate.of(system, log_ratios, system.solve(equations.totals, self.effects, 1e-6))
 
     def variance(self, role: Role) -> float:
         """The variance of a factor's effects."""

@@ -1,95 +1,69 @@
-"""How much judges favour their own group, and what the ratings cannot say about it."""
+"""The effects by which a judge's group and an item's group act together."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sdrank.data.errors import counted
-from sdrank.inference.design import Role
-from sdrank.inference.groups import Pairs
-from sdrank.inference.posterior import Posterior
-from sdrank.model.fitted import Calibration
-
-COVERAGE = 0.9
-"""The stated rate of every interval."""
+from sdrank.data.arrays import Floats, Ints, sum_by
+from sdrank.data.ratings import Ratings
+from sdrank.inference.design import Design, Factor, Role
+from sdrank.inference.equations import Equations
+from sdrank.model.fitted import GroupPairs
 
 
-@dataclass(frozen=True)
-class Favouritism:
-    """The points that a judge adds for an item of the judge's own group, with a 90% interval."""
+def group_factors(ratings: Ratings, favouritism: str) -> list[Factor]:
+    """The factors for a kind of favouritism.
 
-    estimate: float
-    low: float
-    high: float
-
-
-def own_group_effect(posterior: Posterior) -> Favouritism | None:
-    """The estimate, or None where the ratings cannot show one."""
-    from scipy.special import stdtrit
-
-    fitted = posterior.likeliest
-    if Role.OWN_GROUP not in fitted.design.span:
-        return None
-    unit_vector = np.zeros(len(fitted.effects))
-    unit_vector[fitted.design.span[Role.OWN_GROUP]] = 1
-    variance = fitted.noise * unit_vector @ fitted.system.solve(unit_vector, tolerance=1e-6)
-    # The effect is measured within items, so each item costs a degree of freedom.
-    freedom = max(fitted.design.freedom - len(posterior.items), 2)
-    reach = float(posterior.unit * np.sqrt(variance) * stdtrit(freedom, (1 + COVERAGE) / 2))
-    estimate = float(posterior.effects(Role.OWN_GROUP)[0])
-    return Favouritism(estimate, estimate - reach, estimate + reach)
-
-
-def effect_table(posterior: Posterior, pairs: Pairs, level: str) -> pd.DataFrame:
-    """A row for each pair of groups: its reviews, and the points taken off each of them."""
-    span, effect = posterior.likeliest.design.span, np.zeros(len(pairs.names))
-    if Role.OWN_GROUP in span:
-        effect += posterior.effects(Role.OWN_GROUP) * pairs.ownness
-    if Role.GROUP_PAIR in span:
-        effect += posterior.effects(Role.GROUP_PAIR)
-    kept = pairs.own if _keeps_own(pairs, level) else pairs.known & ~pairs.own
-    effect -= np.average(effect, weights=pairs.reviews * (kept if kept.any() else 1))
-    table = pd.DataFrame(pairs.names, columns=["item_group", "judge_group"])
-    return table.assign(reviews=pairs.reviews, effect=effect)
+    Each group has an effect of its own, so that neither a stronger group of items nor a harsher
+    group of judges is taken for favouritism.
+    """
+    if favouritism == "none":
+        return []
+    pairs = GroupPairs.of(ratings)
+    factors = []
+    for which, role in enumerate((Role.ITEM_GROUP, Role.JUDGE_GROUP)):
+        if (level := _side(pairs, which)).any():
+            factors.append(Factor(role, level[pairs.cell], level.max() + 1, flat=which == 0))
+    shows = _own_effect_shows(pairs)
+    # In a 2 × 2 table, the own-group effect is the only interaction that there is.
+    unexplained = len(pairs.names) - sum(factor.size - 1 for factor in factors) - 1 - shows
+    if favouritism == "table" and unexplained > 0:
+        factors.append(Factor(Role.GROUP_PAIR, pairs.cell, len(pairs.names)))
+    if shows:
+        own = pairs.ownness[pairs.cell]
+        everyone = np.zeros_like(pairs.cell)
+        factors.append(Factor(Role.OWN_GROUP, everyone, 1, True, own - pairs.own_share))
+        # Centred for each judge, so that it takes nothing from the judge's offset.
+        within = (own - judges_own_share(ratings, pairs)[ratings.judge]) * pairs.known[pairs.cell]
+        factors.append(Factor(Role.FAVOURITISM, ratings.judge, len(ratings.judges), value=within))
+    return factors
 
 
-def favouritism_notices(
-    found: Favouritism | None, pairs: Pairs, calibration: Calibration
-) -> list[str]:
-    """What was corrected, and what cannot be."""
-    notices = []
-    if found is not None:
-        kept = "own-group" if _keeps_own(pairs, calibration.level) else "other-group"
-        doubt = " That interval includes no favouritism." if found.low <= 0 <= found.high else ""
-        notices.append(
-            f"Judges score their own group {abs(found.estimate):.3g} points "
-            f"{'lower' if found.estimate < 0 else 'higher'} (90% interval {found.low:+.3g} to "
-            f"{found.high:+.3g}).{doubt} Scores are corrected to the level of {kept} reviews, "
-            "taking every group to favour its own equally."
-        )
-    elif calibration.favouritism == "own-group" or pairs.own.any():
-        reason = (
-            "these ratings cannot tell it from a real difference between groups. That takes two "
-            "groups of judges who both score the same two groups of items"
-            if pairs.own.any()
-            else "no judge scored an item of the judge's own group. Check that items and judges "
-            "use the same group names"
-        )
-        notices.append(f"Own-group favouritism is not estimated or corrected: {reason}.")
-    if unknown := int(pairs.reviews[~pairs.known].sum()):
-        notices.append(
-            f"The item's or the judge's group is missing for {counted(unknown, 'review')}; "
-            "the average own-group correction is used there."
-        )
-    notices.append(
-        "A bias that every judge shares looks like a real difference between groups: "
-        "ratings cannot reveal it, and it is not corrected."
+def judges_own_share(ratings: Ratings, pairs: GroupPairs) -> Floats:
+    """How many of each judge's reviews with known groups are of the judge's own group."""
+    own, known = (
+        sum_by(ratings.judge, each[pairs.cell], len(ratings.judges))
+        for each in (pairs.own, pairs.known)
     )
-    return notices
+    return own / np.maximum(known, 1)
 
 
-def _keeps_own(pairs: Pairs, level: str) -> bool:
-    return pairs.own_share > 0.5 if level == "common" else level == "own"
+def _side(pairs: GroupPairs, which: int) -> Ints:
+    """Each pair's item group (0) or judge group (1), as a number."""
+    return pd.factorize(np.array([pair[which] for pair in pairs.names], dtype=object))[0]
+
+
+def _own_effect_shows(pairs: GroupPairs) -> bool:
+    """Whether sharing a group is more than an item group's merit plus a judge group's bias."""
+    if not 0 < pairs.own_share < 1:
+        return False
+    factors = []
+    for which, role in enumerate((Role.ITEM_GROUP, Role.JUDGE_GROUP)):
+        level = pd.factorize(_side(pairs, which)[pairs.known])[0]
+        factors.append(Factor(role, level, level.max() + 1, flat=True))
+    own = pairs.ownness[pairs.known]
+    design = Design(own, np.ones(len(own)), len(own), tuple(factors))
+    equations = Equations(design)
+    explained = design.matrix @ equations.at(np.empty(0)).solve(equations.totals)
+    return bool(np.abs(own - explained).max() > 1e-3)

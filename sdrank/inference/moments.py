@@ -13,13 +13,9 @@ from sdrank.data.arrays import Floats, Ints, sum_by
 from sdrank.inference.design import LOG_RATIO_LIMIT, Factor, Role
 from sdrank.inference.equations import Equations
 from sdrank.inference.estimate import Estimate
-from sdrank.inference.reml import TYPICAL
+from sdrank.inference.priors import PRIOR_WEIGHT
 
 _LEAST_LOG_RATIO = -7.0
-_PRIOR_LEVELS = 1.0
-"""The typical ratio counts for as much as this many well-measured effects."""
-_PRIOR_REACH = 20
-"""It is never taken as more than this times the estimate, so a variance can approach zero."""
 
 
 def match_moments(equations: Equations, log_ratios: Floats, effects: Floats | None) -> Estimate:
@@ -48,31 +44,35 @@ def _variance(estimate: Estimate, role: Role, score: Floats) -> float:
     factor, other = design[role], design[Role.JUDGE if role is Role.ITEM else Role.ITEM]
     # The summary is each level's shrunk mean, after a shrunk mean of the other factor is removed.
     # Heats are the items' doing, so only full removal keeps them out of it.
-    ridge = 0 if Role.HEAT in design.span else estimate.noise / estimate.variance(other.role)
-    weight = design.weight
-    share = weight / (other.totals(weight) + ridge)[other.level]
-    summary = factor.totals(weight * (score - other.totals(share * score)[other.level]))
-    crossed = role in (Role.ITEM, Role.JUDGE)
+    ridge = 0 if Role.HEAT in design else estimate.ridge(other.role)
+    share = design.weight * other.value / (estimate.information(other.role) + ridge)[other.level]
+    weight = design.weight * factor.value
+    left = score - other.value * other.totals(share * score)[other.level]
+    share *= factor.value
+    crossed = role in (Role.ITEM, Role.JUDGE, Role.FAVOURITISM)
     overlap = share if crossed else _shared(share, factor, other)
-    trace = factor.totals(weight * (1 - overlap))
-    shrink = 1 / (trace + estimate.noise / estimate.variance(role))
-    seen = max(float(estimate[role] @ (shrink * summary)), 0)
-    typical = min(estimate.noise * np.exp(TYPICAL[role]), _PRIOR_REACH * estimate.variance(role))
-    return (seen + _PRIOR_LEVELS * typical) / (float(trace @ shrink) + _PRIOR_LEVELS)
+    trace = estimate.information(role) - factor.totals(weight * other.value * overlap)
+    shrink = 1 / (trace + estimate.ridge(role))
+    seen = max(float(estimate[role] @ (shrink * factor.totals(weight * left))), 0)
+    # The prior counts as one well-measured effect, but must not keep a variance from zero.
+    typical = estimate.noise * np.exp(design.typical[design.random.index(role)])
+    typical = min(typical, PRIOR_WEIGHT * estimate.variance(role))
+    return (seen + typical) / (float(trace @ shrink) + 1)
 
 
 def _between_heats(estimate: Estimate, score: Floats) -> float:
     """How much more the heats' means differ than their items, judges and noise explain."""
     design = estimate.design
-    heat = design[Role.HEAT]
-    total = heat.totals(design.weight)
-    share = design.weight / total[heat.level]
+    heat, total = design[Role.HEAT], estimate.information(Role.HEAT)
+    share = design.weight * heat.value / total[heat.level]
     chance = estimate.noise / total
     for role in (Role.ITEM, Role.JUDGE):
-        chance += estimate.variance(role) * heat.totals(share * _shared(share, heat, design[role]))
+        part = share * design[role].value
+        chance += estimate.variance(role) * heat.totals(part * _shared(part, heat, design[role]))
     means = heat.totals(share * score)
     precision = 1 / (chance + estimate.variance(Role.HEAT))
-    spread = (means - np.average(means, weights=precision)) ** 2 * heat.size / (heat.size - 1)
+    freedom = max(heat.size - design[Role.CATEGORY].size, 1)
+    spread = (means - np.average(means, weights=precision)) ** 2 * heat.size / freedom
     return float(np.average(spread - chance, weights=precision**2))
 
 

@@ -1,127 +1,144 @@
-"""Fit the mixed model: with and without seeded heats, and discounting judges until it settles."""
+"""The one posterior of the model in `priors`, put together from blocks that share no judge."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from sdrank.data.arrays import Floats, Ints
+from sdrank.data.arrays import Floats, Ints, Names, sum_by
+from sdrank.data.errors import require_known
 from sdrank.data.ratings import Ratings
 from sdrank.data.threads import one_thread
-from sdrank.inference.design import MERIT, Design, Factor, Role
-from sdrank.inference.equations import Equations
-from sdrank.inference.estimate import Estimate
-from sdrank.inference.groups import group_factors
-from sdrank.inference.heats import find_heats
-from sdrank.inference.moments import match_moments
-from sdrank.inference.reml import TYPICAL, maximise_likelihood
-from sdrank.inference.screening import Screening, screen_judges
+from sdrank.inference.block import Block, fit_block
 from sdrank.model.fitted import Calibration
 
-_HEAT_ODDS = 0.5
-"""The prior odds that heats differ by more than chance."""
-_MOST_ROUNDS = 8
-_SETTLED = 0.005
+PANELS = ("auto", "random", "as-scored")
+
+
+class Placed(NamedTuple):
+    """A block, and the positions in the whole ratings of its items and judges."""
+
+    block: Block
+    items: Ints
+    judges: Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """The fitted mixed model, on scores less `centre` and over `unit`.
+    """What the scores say of the items and the judges. With no score it has no block."""
 
-    `estimates` are rival accounts of the heats, with their `chances`. The model's items and
-    judges are those with a score; `items` and `judges` are their places in the ratings.
-    """
+    ratings: Ratings
+    calibration: Calibration
+    panels: str
+    blocks: tuple[Placed, ...]
 
-    estimates: tuple[Estimate, ...]
-    chances: Floats
-    screening: Screening
-    items: Ints
-    judges: Ints
-    centre: float
-    unit: float
+    def of_items(self, value: Callable[[Block], Floats | float], rest: float = np.nan) -> Floats:
+        """A value for each of `ratings.items`, which is `rest` where it has no score."""
+        values = np.full(len(self.ratings.items), rest)
+        for block, items, _ in self.blocks:
+            values[items] = value(block)
+        return values
 
-    @property
-    def likeliest(self) -> Estimate:
-        return self.estimates[int(self.chances.argmax())]
+    def of_judges(
+        self, value: Callable[[Block], Floats | Ints | float], rest: float = np.nan
+    ) -> Floats:
+        """The same for each of `ratings.judges`."""
+        values = np.full(len(self.ratings.judges), rest)
+        for block, _, judges in self.blocks:
+            values[judges] = value(block)
+        return values
 
-    def effects(self, role: Role) -> Floats:
-        """A factor's effects, in score points."""
-        return self.unit * self.chances @ np.array([each[role] for each in self.estimates])
+    @cached_property
+    def kind(self) -> Ints:
+        """Each judge's place in `weights.KINDS`; 0 unless discounted."""
+        return self.of_judges(lambda block: block.screening.kind, 0.0).astype(np.int64)
 
-    @property
-    def offsets(self) -> Floats:
-        """The points that each judge gives above the mean judge."""
-        offsets = self.unit * self.chances @ np.array([each.offsets for each in self.estimates])
-        return offsets - offsets.mean()
+    @cached_property
+    def heats(self) -> Ints:
+        """A number for each item's heat; −1 where it has no score."""
+        heat = np.full(len(self.ratings.items), -1)
+        for block, items, _ in self.blocks:
+            heat[items] = block.heat + heat.max() + 1
+        return heat
 
-    def variance(self, role: Role | None) -> float:
-        """A factor's variance, or the noise's, in squared score points."""
-        values = [each.variance(role) if role else each.noise for each in self.estimates]
-        return float(self.unit**2 * self.chances @ np.array(values))
+    @cached_property
+    def usable(self) -> Ints:
+        """How many of each item's scores are from judges who are not discounted."""
+        ratings = self.ratings
+        counts = sum_by(ratings.item, (self.kind == 0)[ratings.judge], len(ratings.items))
+        return counts.astype(np.int64)
 
 
 @one_thread()
-def fit_posterior(ratings: Ratings, calibration: Calibration, panels: str) -> Posterior:
-    """Fit ratings that hold at least one score."""
-    centre = float(ratings.score.mean())
-    unit = float(ratings.score.std()) if np.ptp(ratings.score) > 0 else 1.0
-    items, judges = np.flatnonzero(ratings.reviews), np.flatnonzero(ratings.load)
-    item = (np.cumsum(ratings.reviews > 0) - 1)[ratings.item]
-    judge = (np.cumsum(ratings.load > 0) - 1)[ratings.judge]
-    factors = (
-        Factor(Role.ITEM, item, len(items)),
-        Factor(Role.JUDGE, judge, len(judges)),
-        Factor(Role.MEAN, np.zeros_like(item), 1, flat=True),
-        *group_factors(ratings, calibration.favouritism),
+def fit_posterior(
+    ratings: Ratings, calibration: Calibration | None = None, panels: str = "auto"
+) -> Posterior:
+    """Fit each block by itself, so that one cannot affect another."""
+    require_known("way to compare panels", panels, PANELS)
+    calibration, blocks = calibration or Calibration(), []
+    stage = stages(ratings)
+    # Every pair of groups has one effect, which ties all the categories together.
+    for reviews in _blocks(ratings, split=calibration.favouritism != "table"):
+        part, items, judges = _compact(ratings, reviews)
+        block = fit_block(part, pd.factorize(stage[items])[0], calibration, panels)
+        blocks.append(Placed(block, items, judges))
+    return Posterior(ratings, calibration, panels, tuple(blocks))
+
+
+def categories(ratings: Ratings) -> Ints:
+    """A number for each item's category, from 0."""
+    if ratings.category is None:
+        return np.zeros(len(ratings.items), dtype=np.int64)
+    return pd.factorize(ratings.category)[0]
+
+
+def stages(ratings: Ratings) -> Ints:
+    """The same with each round of a knockout apart, since it has a level of its own."""
+    if ratings.reached is None:
+        return categories(ratings)
+    return pd.factorize(categories(ratings) * (ratings.reached.max() + 1) + ratings.reached)[0]
+
+
+def _blocks(ratings: Ratings, split: bool) -> list[Ints | slice]:
+    """The reviews of each set of categories that judges link."""
+    if not len(ratings):
+        return []
+    if ratings.category is None or not split:
+        return [slice(None)]
+    category = categories(ratings)[ratings.item]
+    size = category.max() + 1 + len(ratings.judges)
+    links = csr_array((np.ones(len(ratings)), (category, size - 1 - ratings.judge)), (size, size))
+    block = pd.factorize(connected_components(links, directed=False)[1][category])[0]
+    return [*np.split(np.argsort(block, kind="stable"), np.cumsum(np.bincount(block))[:-1])]
+
+
+def _compact(ratings: Ratings, reviews: Ints | slice) -> tuple[Ratings, Ints, Ints]:
+    """These reviews with only their own items and judges, and the positions of those."""
+    whole = isinstance(reviews, slice) and not len(ratings.comparisons)
+    if whole and ratings.reviews.all() and ratings.load.all():
+        return ratings, np.arange(len(ratings.items)), np.arange(len(ratings.judges))
+    item, items = pd.factorize(ratings.item[reviews], sort=True)
+    judge, judges = pd.factorize(ratings.judge[reviews], sort=True)
+
+    def own(labels: Names | None, positions: Ints) -> Names | None:
+        return None if labels is None else labels[positions]
+
+    part = Ratings(
+        ratings.items[items],
+        ratings.judges[judges],
+        item,
+        judge,
+        ratings.score[reviews],
+        ratings.confidence[reviews],
+        item_group=own(ratings.item_group, items),
+        judge_group=own(ratings.judge_group, judges),
+        source=ratings.source,
     )
-    confidence = ratings.confidence / ratings.confidence.mean()
-    design = Design((ratings.score - centre) / unit, confidence, len(ratings), factors)
-    designs = _accounts_of_heats(design, ratings, panels, calibration.priors)
-    estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
-    screening = Screening.trusting(len(judges))
-    for _ in range(_MOST_ROUNDS if calibration.discount else 0):
-        likeliest = estimates[int(_chances(estimates).argmax())]
-        previous, screening = screening, screen_judges(likeliest, confidence, screening)
-        if np.abs(screening.reliability - previous.reliability)[judge].mean() < _SETTLED:
-            break
-        weight = confidence * screening.reliability[judge]
-        count = float(screening.trust[judge].sum())
-        estimates = tuple(
-            _fit(replace(each.design, weight=weight, count=count), each, calibration.priors)
-            for each in estimates
-        )
-    return Posterior(estimates, _chances(estimates), screening, items, judges, centre, unit)
-
-
-def _accounts_of_heats(design: Design, ratings: Ratings, panels: str, priors: bool) -> list[Design]:
-    """The designs to weigh against each other: without a heat effect, with one, or both."""
-    if panels != "random":
-        heat = find_heats(ratings)
-    elif priors:
-        # After a random draw, whatever chance cannot explain is put down to a panel's judges.
-        heat = pd.factorize(ratings.panel[ratings.item])[0]
-        design = replace(design, merit=tuple(role for role in MERIT if role is not Role.HEAT))
-    else:
-        return [design]
-    if not heat.any():
-        return [design]
-    seeded = design.adding(Factor(Role.HEAT, heat, heat.max() + 1, flat=panels == "as-scored"))
-    # In a large table the heats' variance is measured well enough to need no test against zero.
-    return [design, seeded] if panels != "as-scored" and seeded.small else [seeded]
-
-
-def _fit(design: Design, start: Estimate | None, priors: bool) -> Estimate:
-    equations = Equations(design)
-    typical = np.array([TYPICAL[role] for role in design.random])
-    log_ratios = typical if start is None else start.log_ratios
-    if design.small:
-        return maximise_likelihood(equations, log_ratios, priors)
-    return match_moments(equations, log_ratios, None if start is None else start.effects)
-
-
-def _chances(estimates: tuple[Estimate, ...]) -> Floats:
-    evidence = np.array([each.evidence for each in estimates])
-    odds = np.exp(evidence - evidence.max()) * np.array([1, _HEAT_ODDS])[: len(estimates)]
-    return odds / odds.sum()
+    return part, items, judges

@@ -11,22 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sdrank.data.arrays import Floats
-from sdrank.inference.design import LOG_RATIO_LIMIT, Role
+from sdrank.inference.design import LOG_RATIO_LIMIT, Design, Role
 from sdrank.inference.equations import DirectSystem, Equations
 from sdrank.inference.estimate import Estimate
-
-TYPICAL = {
-    Role.ITEM: 0.5,
-    Role.JUDGE: -1.5,
-    Role.HEAT: 0.5,
-    Role.JUDGE_GROUP: -1.0,
-    Role.GROUP_PAIR: -2.0,
-}
-"""The prior mean of each log(variance / noise variance)."""
-_SPREAD = 1.5
-"""The prior standard deviation: a factor of 20 either way is still plausible."""
-_WITHIN_HEATS = -1.5, 1.0
-"""The prior mean and standard deviation of log(item variance / heat variance) under seeding."""
+from sdrank.inference.priors import LOG_RATIO_SD, WITHIN_SEEDED_HEATS
 
 
 @dataclass(frozen=True)
@@ -35,14 +23,14 @@ class _Prior:
     precision: Floats
 
     @classmethod
-    def on(cls, roles: list[Role]) -> _Prior:
-        mean = np.array([TYPICAL[role] for role in roles])
-        contrasts = np.eye(len(roles)) / _SPREAD
+    def on(cls, design: Design) -> _Prior:
+        roles, mean = design.random, design.typical
+        contrasts = np.eye(len(roles)) / LOG_RATIO_SD
         if Role.HEAT in roles:
             # Seeding moves most of the items' variance to the heats, and leaves the total alone.
             item, heat = roles.index(Role.ITEM), roles.index(Role.HEAT)
-            mean[item] = mean[heat] + _WITHIN_HEATS[0]
-            contrasts[item, [item, heat]] = np.array([1, -1]) / _WITHIN_HEATS[1]
+            mean[item] = mean[heat] + WITHIN_SEEDED_HEATS[0]
+            contrasts[item, [item, heat]] = np.array([1, -1]) / WITHIN_SEEDED_HEATS[1]
         return cls(mean, contrasts.T @ contrasts)
 
 
@@ -58,7 +46,7 @@ class _Point:
 
 def maximise_likelihood(equations: Equations, start: Floats, priors: bool) -> Estimate:
     """The most probable variances, and how sure they are."""
-    proper = _Prior.on(equations.design.random)
+    proper = _Prior.on(equations.design)
     prior = proper if priors else replace(proper, precision=proper.precision * 1e-9)
     point = _evaluate(equations, start, prior)
     for _ in range(60):

@@ -7,6 +7,7 @@ import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask, Names
 from sdrank.data.errors import InputError, require_known
+from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
 from sdrank.model.model import PROTECTED, Choice, Model, Rule
 from sdrank.model.penalties import Penalty
@@ -50,13 +51,21 @@ class Matcher:
     def __post_init__(self) -> None:
         if self.model.protects and not self.protect:
             raise InputError(
-                f"The model {self.model.name!r} needs an item group to protect. "
-                "Name one with --protect GROUP."
+                f"The model {self.model.name!r} needs an item group to protect.",
+                "Name one with ",
+                Use(protect="GROUP"),
+                ".",
+                code="needs-protect",
             )
         if self.protect and not self.model.protects:
             raise InputError(
-                f"The model {self.model.name!r} treats no group as protected. "
-                "Use --model group-adjusted, or leave out --protect."
+                f"The model {self.model.name!r} treats no group as protected.",
+                "Use ",
+                Use(model="group-adjusted"),
+                ", or leave out ",
+                Use(protect=...),
+                ".",
+                code="nothing-protected",
             )
 
     def deviation(self) -> Matches:
@@ -112,8 +121,11 @@ class Matcher:
 def _require_column(ratings: Ratings, groups: Names | None, kind: str) -> Names:
     if groups is None:
         raise InputError(
-            f"The model depends on {kind} groups, and there are none in {ratings.source}. "
-            f"Add a column named {kind}_group, or name one with --{kind}-group."
+            f"The model depends on {kind} groups, and there are none in {ratings.source}.",
+            f"Add a column named {kind}_group, or name one with ",
+            Use(**{f"{kind}_group": ...}),
+            ".",
+            code="needs-groups",
         )
     return groups
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.data.limits import PAIR_TERMS
+from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
 from sdrank.model.matching import Matcher, Matches
 from sdrank.model.penalties import Penalty, Quadratic, Shortfall
@@ -17,7 +18,7 @@ from sdrank.model.problem import Cliques, Terms
 
 
 @dataclass(frozen=True, eq=False)
-class PairCharges:
+class PairTerms:
     """weight · penalty of the first entry's residual less the second's."""
 
     penalty: Penalty
@@ -27,7 +28,7 @@ class PairCharges:
 
 
 class ReviewTerms:
-    """What a model charges each review. Scores are turned by `sign` so that higher is better."""
+    """The terms of each review. Scores are turned by `sign` so that higher is better."""
 
     def __init__(self, matcher: Matcher, sign: int) -> None:
         ratings, model = matcher.ratings, matcher.model
@@ -83,7 +84,7 @@ class ReviewTerms:
         members = self.item[review], self.target[review], mass[review]
         return Cliques(self.count, clique, *members), review
 
-    def pairs(self) -> Iterator[PairCharges]:
+    def pairs(self) -> Iterator[PairTerms]:
         """The other separation terms, between reviews whose first item is the lower."""
         listed = np.isnan(self._square_weight)
         if not listed.any():
@@ -102,7 +103,7 @@ class ReviewTerms:
         for matches in orders:
             np.multiply(matches.weight, weight * (2 / len(orders)), out=matches.weight)
             for penalty, pair in matches.groups():
-                yield PairCharges(penalty, first[pair], second[pair], matches.weight[pair])
+                yield PairTerms(penalty, first[pair], second[pair], matches.weight[pair])
 
     @cached_property
     def margins(self) -> Floats:
@@ -159,13 +160,15 @@ def _pairs_of_reviews(ratings: Ratings, judges: Mask) -> tuple[Ints, Ints]:
     later = (np.cumsum(ratings.load)[ratings.judge] - review - 1) * judges[ratings.judge]
     PAIR_TERMS.check(
         int(later.sum()),
-        "The calibrated and quadratic models need none: try --model calibrated.",
+        "The calibrated and quadratic models need none: try ",
+        Use(model="calibrated"),
+        ".",
     )
     first = np.repeat(review, later)
     return first, np.arange(len(first)) + (review + 1 - np.cumsum(later) + later)[first]
 
 
 def _falling_short(penalty: Penalty) -> Penalty:
-    """The side of a penalty that charges for too small a lead."""
+    """The side of a penalty that penalises too small a lead."""
     falls_to_zero = penalty.rise(np.zeros(1), -1e-6)[0] >= 0
     return Shortfall(penalty if falls_to_zero else penalty.mirrored())

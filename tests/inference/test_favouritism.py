@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sdrank import calibrate
 from sdrank.data.errors import InputError
-from sdrank.inference import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration, Model
 from sdrank.ranking.ranking import rank_items
@@ -50,7 +50,7 @@ def test_only_the_level_depends_on_the_level(kind):
     assert common.scores.tolist() == own.scores.tolist()
     assert np.ptp(own.scores - other.scores) < 0.011
     assert own.scores - other.scores == pytest.approx(own.fit.favouritism.estimate, rel=0.1)
-    assert any("group is missing" in notice for notice in own.fit.notices)
+    assert any(notice.code == "group-missing" for notice in own.fit.notices)
 
 
 def test_a_full_table_finds_an_effect_between_two_other_groups():
@@ -75,8 +75,8 @@ def test_what_cannot_be_identified_is_said_and_left_alone(group, words):
     ratings = replace(ratings, judge_group=np.full(60, group, dtype=object))
     fit = calibrate(ratings, OWN)
     assert fit.favouritism is None
-    assert "not estimated" in fit.notices[0]
-    assert words in fit.notices[0]
+    assert "not estimated" in fit.notices[0].text
+    assert words in fit.notices[0].text
     assert not fit.effects["effect"].any()
 
 

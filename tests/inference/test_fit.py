@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdrank import calibrate
 from sdrank.data.errors import InputError
-from sdrank.inference import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration
 from sdrank.ranking.ranking import rank_items
@@ -49,7 +49,7 @@ def test_contrary_judges_are_found_and_discounted(table, contrary):
     ranking = rank_items(table(given), Settings())
     kinds = ["reverses"] * contrary + ["follows"] * (8 - contrary)
     assert ranking.fit.judges["kind"].tolist() == kinds
-    assert "J00000" in ranking.fit.notices[0]
+    assert "J00000" in ranking.fit.notices[0].text
     assert np.std(ranking.scores - truth) < 0.4
 
 

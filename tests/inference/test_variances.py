@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
 
-from sdrank.inference import calibrate, design
+from sdrank import calibrate
+from sdrank.inference import design
 from sdrank.inference.equations import Equations
 from sdrank.model import Calibration
 from sdrank.simulation.draw import simulate
@@ -36,8 +37,8 @@ def test_the_method_for_large_tables_agrees_with_the_likelihood(monkeypatch):
     exact = calibrate(ratings, PLAIN)
     monkeypatch.setattr(design, "_DIRECT_WORK", 0)
     large = calibrate(ratings, PLAIN)
-    assert exact.posterior.likeliest.design.small
-    assert not large.posterior.likeliest.design.small
+    assert exact.posterior.blocks[0].block.likeliest.design.small
+    assert not large.posterior.blocks[0].block.likeliest.design.small
     assert variances(large) == pytest.approx(variances(exact), rel=0.05)
     assert (large.judges["offset"] - exact.judges["offset"]).abs().max() < 0.05
 
@@ -52,7 +53,7 @@ def test_a_large_table_gives_back_the_variances_that_made_it():
 def test_the_equations_match_dense_algebra(monkeypatch, work):
     monkeypatch.setattr(design, "_DIRECT_WORK", work)
     ratings = simulate("scenario2", items=10, judges=12, assignment="random", seed=3).ratings
-    model = calibrate(ratings, Calibration("own-group")).posterior.likeliest.design
+    model = calibrate(ratings, Calibration("own-group")).posterior.blocks[0].block.likeliest.design
     system = Equations(model).at(np.zeros(len(model.random)))
     matrix = model.matrix.toarray()
     inverse = np.linalg.pinv(matrix.T * model.weight @ matrix + np.diag(system.ridge), 1e-9)

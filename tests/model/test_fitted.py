@@ -16,7 +16,7 @@ def test_a_saved_model_reproduces_the_scores(tmp_path, name):
     fitted = rank_items(ratings, Settings(name))
     fitted.model.save(tmp_path / "model.toml")
     again = rank_items(ratings, Settings(tmp_path / "model.toml"))
-    assert again.fit is None
+    assert again.fit.notices == fitted.fit.notices
     assert again.scores.tobytes() == fitted.scores.tobytes()
     assert again.objective == fitted.objective
     assert load_model(tmp_path / "model.toml").adjustments == fitted.model.adjustments
@@ -27,10 +27,10 @@ def test_a_saved_model_reproduces_the_scores(tmp_path, name):
     [
         ({"judge": {}}, "Did you mean 'judges'"),
         ({"judges": {"Kim": {"ofset": 1}}}, "Did you mean 'offset'"),
-        ({"judges": {"Kim": {"offset": "1"}}}, "Kim.*offset must be a finite number"),
-        ({"judges": {"Kim": {"deviation": -1}}}, "Kim.*above 0"),
-        ({"judges": {"Kim": 2}}, "must be a table"),
-        ({"effects": {"a": {"b": float("nan")}}}, "finite number"),
+        ({"judges": {"Kim": {"offset": "1"}}}, "Kim.*float.*offset"),
+        ({"judges": {"Kim": {"deviation": -1}}}, "Kim.*> 0.*deviation"),
+        ({"judges": {"Kim": 2}}, "Kim.*Expected `object`"),
+        ({"effects": {"a": {"b": float("nan")}}}, "float.*effects"),
     ],
 )
 def test_bad_adjustments_are_refused(table, words):

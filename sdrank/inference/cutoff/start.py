@@ -7,7 +7,7 @@ import numpy as np
 from sdrank.data.arrays import Floats, sum_by
 from sdrank.data.limits import DENSE_CELLS
 from sdrank.data.ratings import Ratings
-from sdrank.inference import calibrate
+from sdrank.inference import Fit
 from sdrank.inference.cutoff import priors
 from sdrank.inference.cutoff.factors import FactorModel
 from sdrank.inference.cutoff.heats import memberships
@@ -36,7 +36,7 @@ def first_model(ratings: Ratings, table: Table) -> FactorModel:
     heats = groups.toarray()
     rank = max(1, min(_MOST_FACTORS, _ROOM_FOR_TASTES // count - 1, count))
     ratings = replace(ratings, score=(ratings.score - table.centre) / table.unit)
-    fit = calibrate(ratings, Calibration())
+    fit = Fit.of(ratings, Calibration(), "auto", 1)
     variances = np.nan_to_num([fit.item_variance, fit.judge_variance, fit.noise_variance], nan=0.3)
     quality, severity, noise = np.maximum(variances, 0.01)
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError, require_whole
+from sdrank.ranking.diagnostics.prizes import lines
 from sdrank.ranking.diagnostics.review_weights import ReviewWeights
 from sdrank.ranking.ranking import Ranking, rank_items
 
@@ -71,15 +72,12 @@ def _margins(weighed: ReviewWeights, inside: Mask) -> Floats:
     The item's other reviews are averaged again, and every other score and adjustment is kept.
     """
     ranking, ratings = weighed.ranking, weighed.ranking.ratings
-    merit = pd.Series(weighed.direction * ranking.scores)
-    last_in = merit.where(inside).groupby(weighed.category).transform("min").to_numpy()
-    first_out = merit.mask(inside).groupby(weighed.category).transform("max").to_numpy()
-    item = ratings.item
-    moved = merit.to_numpy()[item] + weighed.direction * (weighed.others - weighed.consensus[item])
+    (last_in, first_out), item = lines(ranking, inside), ratings.item
+    moved = weighed.direction * (ranking.scores[item] + weighed.others - weighed.consensus[item])
     margin = np.where(inside[item], moved - first_out[item], last_in[item] - moved)
     # An item that loses its only review has no rank at all.
     margin[inside[item] & (ratings.reviews[item] == 1)] = -np.inf
-    return np.where(np.isnan(margin), np.inf, margin)
+    return np.where(np.isnan(margin + ranking.ranks[item]), np.inf, margin)
 
 
 def _estimates(ranking: Ranking, inside: Mask, crosses: Mask) -> dict[int, _Change]:

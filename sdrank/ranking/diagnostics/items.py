@@ -8,7 +8,9 @@ import pandas as pd
 
 from sdrank.data.arrays import Floats, Ints
 from sdrank.data.errors import some
+from sdrank.data.notices import Notice
 from sdrank.data.ratings import Ratings
+from sdrank.inference.posterior import categories
 
 
 class Scored(Protocol):
@@ -63,15 +65,27 @@ def item_table(
     return table
 
 
-def panel_notices(ratings: Ratings) -> list[str]:
-    """A warning if some items share no judge with the others."""
+def rival_panels(ratings: Ratings) -> Ints:
+    """The panels that share a category with another, so that their items compete."""
     count = int(ratings.panel.max()) + 1
     if count < 2:
+        return np.empty(0, dtype=np.int64)
+    pairs = np.unique((categories(ratings) * count + ratings.panel)[ratings.rated])
+    category, panel = np.divmod(pairs, count)
+    return np.unique(panel[np.bincount(category)[category] > 1])
+
+
+def panel_notices(ratings: Ratings) -> list[Notice]:
+    """A warning if some items share no judge with their rivals."""
+    panels = rival_panels(ratings)
+    if not len(panels):
         return []
-    shown = min(count, 4)
-    named = [f"{n + 1}: {some(ratings.items[ratings.panel == n], 3)}" for n in range(shown)]
+    named = [f"{n + 1}: {some(ratings.items[ratings.panel == n], 3)}" for n in panels[:4]]
     return [
-        f"The items fall into {count:,} panels that share no judge ({'; '.join(named)}"
-        f"{'; ...' * (count > shown)}). No score compares two panels directly: a stronger panel "
-        "and a more generous one look the same."
+        Notice(
+            f"The items fall into {len(panels):,} panels that share no judge ({'; '.join(named)}"
+            f"{'; ...' * (len(panels) > 4)}). No score compares two panels directly: a stronger "
+            "panel and a more generous one look the same.",
+            code="separate-panels",
+        )
     ]

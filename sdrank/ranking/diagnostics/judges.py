@@ -20,10 +20,17 @@ def judge_table(weighed: ReviewWeights) -> pd.DataFrame:
     table["reviews"] = ratings.load
     table["mean"] = averages_by(ratings.judge, ratings.score, size)
     table["severity"] = weighed.severity
+    if (fit := ranking.fit) is not None:
+        margin = fit.adjustments.rows(ratings, "severity_margin")["severity_margin"].to_numpy()
+        table["severity_low"] = weighed.severity - margin
+        table["severity_high"] = weighed.severity + margin
     table["agreement"] = _agreement(weighed)
     table["penalty_share"] = _penalty_shares(weighed)
-    if ranking.fit is not None:
-        table = table.join(ranking.fit.judges[["reliability", "kind"]], on="judge")
+    if fit is not None:
+        table = table.join(fit.judges[["reliability", "kind"]], on="judge")
+        table["reason"] = fit.reasons
+        if fit.favouring is not None:
+            table = table.join(fit.favouring, on="judge")
     if len(said := ratings.comparisons):
         table["comparisons"] = np.bincount(said.judge, minlength=size)
         lead = weighed.direction * (ranking.scores[said.better] - ranking.scores[said.worse])

@@ -8,15 +8,15 @@ residual. On the grid this holds to half a step. No other penalty gives an avera
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from sdrank.data.arrays import Floats, Ints
-from sdrank.data.ranks import competition_ranks
 from sdrank.data.ratings import Ratings
+from sdrank.inference.posterior import categories
 from sdrank.model import Model, Quadratic
 from sdrank.ranking.ranking import Ranking
 
@@ -47,7 +47,7 @@ class ReviewWeights:
     @cached_property
     def mean_ranks(self) -> Floats:
         ratings = self.ranking.ratings
-        return competition_ranks(self.direction * ratings.means.round(12), ratings.category)
+        return ratings.ranks(self.direction * ratings.means.round(12))
 
     @cached_property
     def ties(self) -> Ints:
@@ -65,10 +65,7 @@ class ReviewWeights:
     @cached_property
     def category(self) -> Ints:
         """A number for each item's category."""
-        ratings = self.ranking.ratings
-        if ratings.category is None:
-            return np.zeros(len(ratings.items), dtype=np.int64)
-        return pd.factorize(ratings.category)[0]
+        return categories(self.ranking.ratings)
 
     @cached_property
     def adjusted(self) -> Floats:
@@ -108,10 +105,10 @@ def weigh_reviews(ranking: Ranking) -> ReviewWeights:
     ratings, model = ranking.ratings, ranking.model
     offset = group_shift = np.zeros(len(ratings))
     if model.adjustments is not None:
-        offset = replace(model.adjustments, effects={}).offsets(ratings)
-        group_shift = offset - model.adjustments.offsets(ratings)
+        offset = model.adjustments.judge_offsets(ratings)
+        group_shift = 0.0 - model.adjustments.group_offsets(ratings)
     residual = ranking.scores[ratings.item] - (ratings.score - offset + group_shift)
-    averages = _is_average(model)
+    averages = is_average(model)
     weight = np.zeros(len(ratings))
     for terms in ranking.review_terms.deviation():
         factor = terms.penalty.weight if averages and isinstance(terms.penalty, Quadratic) else 1
@@ -128,7 +125,7 @@ def weigh_reviews(ranking: Ranking) -> ReviewWeights:
     return ReviewWeights(ranking, averages, shift - offset, group_shift, weight)
 
 
-def _is_average(model: Model) -> bool:
+def is_average(model: Model) -> bool:
     penalties = [model.separation, model.deviation, *(rule.penalty for rule in model.rules)]
     return all(isinstance(each, Quadratic | None) for each in penalties) and not any(
         rule.depends_on_items for rule in model.rules_for("separation")

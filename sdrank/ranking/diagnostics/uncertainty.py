@@ -1,23 +1,20 @@
 """How sure each score and rank is, under any model.
 
-The mixed model behind calibration says how far the judges' corrected mean is from the truth.
-A model's own departure from that mean is a further error, and widens its intervals.
+The posterior says how far the judges' corrected mean is from the truth. A model's own departure
+from that mean is a further error, and widens its intervals.
 """
 
 from __future__ import annotations
-
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sdrank.data.arrays import Floats, Ints
-from sdrank.inference.favouritism import COVERAGE
-from sdrank.inference.posterior import Posterior, fit_posterior
-from sdrank.inference.scenarios import Scenario, draw_scenarios
-from sdrank.model.fitted import Calibration
-from sdrank.ranking.diagnostics.uncertainty_comparisons import comparison_errors
+from sdrank.inference.draws import Uncertainty, uncertainty
+from sdrank.inference.posterior import categories, fit_posterior, stages
+from sdrank.inference.priors import COVERAGE
+from sdrank.ranking.diagnostics.review_weights import averages_by
 from sdrank.ranking.ranking import Ranking
 
 _DRAWN_CELLS = 8e6
@@ -29,102 +26,95 @@ def intervals(ranking: Ranking) -> pd.DataFrame:
     """90% intervals for each item's true score and rank, and its chance of being in the top k.
 
     The rows follow `ranking.ratings.items`, with NaN where an item is unrated. Ranks and `p_top`
-    are within each category, and `p_top` is NaN if the settings name no `top`.
+    are within each category, and NaN for an item that has no place. `p_top` is also NaN if the
+    settings name no `top`.
     """
-    ratings, settings = ranking.ratings, ranking.settings
-    rated, rng = ratings.rated, np.random.default_rng(settings.seed)
-    scores, ranks = ranking.scores[rated], ranking.ranks[rated]
-    scenarios = _scenarios(ranking, rng)
-    chances = np.array([each.chance for each in scenarios])
-    departures = scores - np.array([each.fair for each in scenarios])
+    ratings, settings, scores = ranking.ratings, ranking.settings, ranking.scores
+    count = int(np.clip(_DRAWN_CELLS / len(scores), *_DRAWS))
+    found = uncertainty(
+        getattr(ranking, "posterior", None) or fit_posterior(ratings), scores, settings.sign, settings.scale, count, settings.seed
+    )
     # A model may put the whole scale at another level, which is no error in any one item.
-    departures -= np.mean(chances @ departures)
-    reach = _reach(departures, np.array([each.error for each in scenarios]), chances)
-    low, high = np.clip([scores - reach, scores + reach], *(settings.scale or (-np.inf, np.inf)))
-    labels = np.zeros(len(scores)) if ratings.category is None else ratings.category[rated]
-    category = pd.factorize(labels)[0]
-    sign = -1 if settings.lower_is_better else 1
-    drawn = _draw_ranks(scenarios, chances @ departures, sign, category, rng)
-    drawn.sort(axis=0)
-    tail = int(len(drawn) * (1 - COVERAGE) / 2)
-    found = pd.DataFrame({"rank_low": drawn[tail], "rank_high": drawn[-1 - tail]}, dtype=float)
-    found["p_top"] = np.nan if settings.top is None else (drawn <= settings.top).mean(axis=0)
-    # Items with equal reviews differ only by the luck of the draws.
-    twins = found.groupby([category, ranks, reach.astype(np.float32)], sort=False).transform("mean")
-    table = np.full((len(rated), 5), np.nan)
-    best, worst = twins["rank_low"].round(), twins["rank_high"].round()
-    columns = low, high, np.minimum(best, ranks), np.maximum(worst, ranks), twins["p_top"]
-    table[rated] = np.column_stack(columns)
-    return pd.DataFrame(table, columns=["low", "high", "rank_low", "rank_high", "p_top"])
+    departure = _centred(ranking, scores - found.fair)
+    reach, centre = _reach(departure, found.error), scores + found.clipped
+    table = np.full((5, len(scores)), np.nan)
+    bounds = np.minimum(centre - reach, scores), np.maximum(centre + reach, scores)
+    table[:2] = np.clip(bounds, *(settings.scale or (-np.inf, np.inf)))
+
+    placed = np.flatnonzero(~np.isnan(ranking.ranks))
+    if len(placed):
+        ranks, category = ranking.ranks[placed], categories(ratings)[placed]
+        drawn = _draw_ranks(ranking, found, placed)
+        drawn.sort(axis=0)
+        tail = int(count * (1 - COVERAGE) / 2)
+        ends = pd.DataFrame(drawn[[tail, -1 - tail]].T)
+        # Items with equal reviews differ only by the luck of the draws.
+        twins = [category, ranks, reach[placed].astype(np.float32)]
+        best, worst = ends.groupby(twins, sort=False).transform("mean").round().to_numpy().T
+        table[2:4, placed] = np.minimum(best, ranks), np.maximum(worst, ranks)
+        if settings.top is not None:
+            alike = category * (len(ratings.judges) + 1) + ratings.reviews[placed]
+            table[4, placed] = _following((drawn <= settings.top).mean(axis=0), ranks, alike)
+    return pd.DataFrame(table.T, columns=["low", "high", "rank_low", "rank_high", "p_top"])
 
 
-def _posterior(ranking: Ranking) -> Posterior:
-    if ranking.fit is not None and ranking.fit.posterior is not None:
-        return ranking.fit.posterior
-    adjustments = ranking.model.adjustments
-    favouritism = "own-group" if adjustments is not None and adjustments.effects else "none"
-    return fit_posterior(ranking.ratings, Calibration(favouritism), ranking.settings.panels)
+def _centred(ranking: Ranking, values: Floats) -> Floats:
+    """Less the mean of each category's rated items."""
+    rated, stage = ranking.ratings.rated, stages(ranking.ratings)
+    return values - averages_by(stage[rated], values[rated], stage.max() + 1)[stage]
 
 
-def _scenarios(ranking: Ranking, rng: np.random.Generator) -> list[Scenario]:
-    """Scenarios for every rated item: from its scores if it has any, else from its comparisons."""
-    ratings = ranking.ratings
-    scored = ratings.reviews[ratings.rated] > 0
-    if scored.all():
-        return draw_scenarios(_posterior(ranking), rng)
-    scores, error = ranking.scores[ratings.rated], comparison_errors(ranking)[ratings.rated]
-    compared = Scenario(1.0, scores, error, scores[None], error, np.ones(len(scores)))
-    if not scored.any():
-        return [compared]
+def _reach(bias: Floats, error: Floats) -> Floats:
+    """The half-width that holds 90% of a normal error with this bias."""
+    from scipy.special import chndtrix
 
-    def merged(scenario: Scenario, name: str) -> Floats:
-        values = getattr(scenario, name)
-        whole = np.broadcast_to(getattr(compared, name), (*values.shape[:-1], len(scored))).copy()
-        whole[..., scored] = values
-        return whole
-
-    arrays = [field.name for field in fields(Scenario)[1:]]
-    return [
-        Scenario(each.chance, *(merged(each, name) for name in arrays))
-        for each in draw_scenarios(_posterior(ranking), rng)
-    ]
+    biases = np.linspace(0, 4, 41)
+    beyond_bias = np.sqrt(chndtrix(COVERAGE, 1, biases**2)) - biases
+    return np.abs(bias) + error * np.interp(np.abs(bias) / error, biases, beyond_bias)
 
 
-def _reach(bias: Floats, error: Floats, chances: Floats) -> Floats:
-    """The half-width that holds 90% of each item's mixture of normal errors, by bisection."""
-    from scipy.special import ndtr
-
-    step = (np.abs(bias) + 2 * error).max(axis=0) / 2
-    reach = step.copy()
-    for _ in range(16):
-        held = chances @ (ndtr((reach - bias) / error) - ndtr((-reach - bias) / error))
-        step /= 2
-        reach += np.where(held < COVERAGE, step, -step)
-    return reach
-
-
-def _draw_ranks(
-    scenarios: list[Scenario],
-    departure: Floats,
-    sign: int,
-    category: Ints,
-    rng: np.random.Generator,
-) -> NDArray[np.int32]:
-    """Draws × items: the ranks of plausible true scores, within each category."""
-    size = len(category)
-    count = int(np.clip(_DRAWN_CELLS / size, *_DRAWS))
-    ends = np.round(np.cumsum([each.chance for each in scenarios]) * count).astype(int)
-    places = np.arange(size) + 1 - np.searchsorted(np.sort(category), np.sort(category))
-    ranks = np.empty((count, size), dtype=np.int32)
-    for scenario, rows in zip(scenarios, np.split(np.arange(count), ends[:-1]), strict=True):
-        for batch in np.array_split(rows, len(rows) * size // 1_000_000 + 1):
-            merit = scenario.merit[batch % len(scenario.merit)]
-            merit += scenario.spread * rng.standard_normal(merit.shape)
-            # The draws centre on the model's own view, in doubt by as much as it departs.
-            merit += rng.normal(1, 1, (len(batch), 1)) * (scenario.trust * departure)
-            order = np.argsort(-sign * merit, axis=1)
-            if category.any():
-                within = np.argsort(category[order], axis=1, kind="stable")
-                order = np.take_along_axis(order, within, axis=1)
-            ranks[batch[:, None], order] = places
+def _draw_ranks(ranking: Ranking, found: Uncertainty, placed: Ints) -> NDArray[np.int32]:
+    """Draws × placed items: the ranks of plausible true scores, within each category."""
+    ratings, rng = ranking.ratings, np.random.default_rng([ranking.settings.seed, 1])
+    # The draws centre on the scores that are ranked, in doubt by as much as the posterior differs.
+    centre = found.trust * _centred(ranking, ranking.scores)
+    doubt = centre - _centred(ranking, found.expected)
+    category = categories(ratings)[placed]
+    ordered = np.sort(category)
+    places = np.arange(len(placed)) + 1 - np.searchsorted(ordered, ordered)
+    count = len(found.draws)
+    ranks, luck = np.empty((count, len(placed)), dtype=np.int32), rng.standard_normal((count, 1))
+    for rows in np.array_split(np.arange(count), found.draws.size // 1_000_000 + 1):
+        merit = ranking.settings.sign * (centre + luck[rows] * doubt + found.draws[rows])
+        order = np.argsort(-ratings.standing(merit)[:, placed], axis=1)
+        if category.any():
+            within = np.argsort(category[order], axis=1, kind="stable")
+            order = np.take_along_axis(order, within, axis=1)
+        ranks[rows[:, None], order] = places
     return ranks
+
+
+def _following(chance: Floats, ranks: Floats, alike: Ints) -> Floats:
+    """The nearest chances with the same total that, among alike items, never rise with the rank."""
+    keys = pd.DataFrame({"alike": alike, "rank": ranks})
+    ties = pd.Series(chance).groupby([keys["alike"], keys["rank"]])
+    mean, tie = ties.mean(), ties.ngroup().to_numpy()
+    fitted, weight = mean.to_numpy(copy=True), ties.size().to_numpy()
+    group = mean.index.codes[0]  # type: ignore[attr-defined]
+    for rising in np.unique(group[1:][(np.diff(fitted) > 0) & (np.diff(group) == 0)]):
+        members = slice(*np.searchsorted(group, [rising, rising + 1]))
+        fitted[members] = _falling(fitted[members], weight[members])
+    return fitted[tie]
+
+
+def _falling(values: Floats, weight: Ints) -> Floats:
+    """Isotonic regression by pooling adjacent violators, since scipy.optimize is slow to import."""
+    pools: list[tuple[float, float, int]] = []
+    for total, mass in zip((values * weight).tolist(), weight.tolist(), strict=True):
+        size = 1
+        while pools and total * pools[-1][1] > pools[-1][0] * mass:
+            before = pools.pop()
+            total, mass, size = total + before[0], mass + before[1], size + before[2]
+        pools.append((total, mass, size))
+    totals, masses, sizes = np.array(pools).T
+    return np.repeat(totals / masses, sizes.astype(int))

@@ -28,8 +28,8 @@ def test_both_readings_are_shown_where_the_top_differs(panels):
     columns, (warning,) = readings(2.5, top=2, panels=panels)
     assert columns.index[columns["rank_random"] <= 2].tolist() == [3, 7]
     assert columns.index[columns["rank_as_scored"] <= 2].tolist() == [6, 7]
-    assert "random), it includes A3" in warning
-    assert "as-scored), it includes B2" in warning
+    assert "(panels='random'), it includes A3" in str(warning)
+    assert "(panels='as-scored'), it includes B2" in str(warning)
 
 
 def test_nothing_is_shown_where_they_agree_or_nothing_is_calibrated():

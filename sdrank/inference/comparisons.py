@@ -1,18 +1,20 @@
-"""The standard error of a score that rests on comparisons alone."""
+"""What comparisons add to the posterior: a judge sees the gap between two merits, with noise."""
 
 import numpy as np
 
 from sdrank.data.arrays import Floats, sum_by
-from sdrank.ranking.ranking import Ranking
+from sdrank.data.ratings import Ratings
 
 
-def comparison_errors(ranking: Ranking) -> Floats:
-    """Each item's standard error, under Thurstone's model of a judge who sees gaps with noise."""
+def comparison_precision(ratings: Ratings, merit: Floats, spread: float) -> Floats:
+    """The Fisher information on each item's merit, at the given merits, by Thurstone's model.
+
+    A judge who also scored an item has said nothing new of it.
+    """
     from scipy.special import log_ndtr
 
-    said, scores, size = ranking.ratings.comparisons, ranking.scores, len(ranking.scores)
-    gap = (scores[said.better] - scores[said.worse]) * ranking.settings.sign
-    spread = max(float(np.nanstd(scores)), ranking.step)
+    said, size = ratings.comparisons, len(merit)
+    gap = merit[said.better] - merit[said.worse]
     ends = np.stack([said.better, said.worse])
     cell = np.unique(said.judge * size + ends, return_inverse=True)[1].reshape(ends.shape)
     # A judge's list of n items gives n(n − 1)/2 comparisons, but only n − 1 independent ones.
@@ -28,8 +30,8 @@ def comparison_errors(ranking: Ranking) -> Floats:
     clear = gap[~measured] / noise
     fisher = np.exp(-(clear**2) - log_ndtr(clear) - log_ndtr(-clear)) / (2 * np.pi)
     information[~measured] = fisher / noise**2
-    totals = sum_by(ends.ravel(), np.tile(worth * information, 2), size)
-    return 1 / np.sqrt(totals + 1 / spread**2)
+    new = ~np.isin(said.judge * size + ends, ratings.judge * size + ratings.item)
+    return sum_by(ends.ravel(), (new * worth * information).ravel(), size)
 
 
 def _noise(gap: Floats, worth: Floats, spread: float) -> float:

@@ -1,0 +1,240 @@
+"""Latent factors: tastes in which judges differ, learned from which items they agree on.
+
+An item's quality becomes a vector of standard normal factors. The first is what all judges look
+for, and each judge has a row of an offset and a loading on each factor. Inference is variational,
+as in Bishop's "Variational principal components" (1999), so a taste that the scores do not support
+shrinks to nothing. Scores are in units of their standard deviation, about each item's level.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import cholesky, lapack
+from scipy.linalg.blas import dger
+
+from sdrank.data.arrays import Floats, Ints
+from sdrank.data.threads import one_thread
+from sdrank.inference import priors
+from sdrank.inference.forecast import Additive, Forecast
+from sdrank.inference.posterior import Posterior
+
+_MOST_UNKNOWNS = 500
+"""A step costs the cube of the entries in the judges' rows, so more judges get fewer factors."""
+_MOST_WORK = 2e9
+"""The most arithmetic for one step. A larger table gets no factors."""
+_WORK_FOR_ANSWER = 1e7
+"""The arithmetic allowed for keeping up the fit after each answer."""
+_TRIAL_STEPS, _MOST_STEPS = 4, 40
+_SETTLED = 1e-3
+_LEAST_NOISE = 1e-3
+"""Below this a noiseless table would lock in whichever fit it met first."""
+
+
+@one_thread()
+def forecast(posterior: Posterior, sign: int = 1) -> Forecast:
+    """The forecast with latent factors if they explain most of the noise, or else without."""
+    additive, ratings = Additive.of(posterior, sign), posterior.ratings
+    judges = len(ratings.judges)
+    rank = min(priors.FACTORS, _MOST_UNKNOWNS // max(judges, 1) - 1, judges)
+    work = (judges * (rank + 1)) ** 2 * len(ratings.items) * rank
+    if rank < 2 or work > _MOST_WORK or ratings.reviews.max() < 3 or not np.ptp(ratings.score):
+        return additive
+    factors = Factors(posterior, additive, rank, work)
+    plain = factors.noise.mean()
+    for step in range(_MOST_STEPS):
+        before, noise = factors.expected, factors.noise.mean()
+        factors.refine()
+        left = factors.noise.mean()
+        if step >= _TRIAL_STEPS and left > priors.FACTOR_EVIDENCE * plain and left > 0.95 * noise:
+            return additive
+        moved = np.abs((factors.expected - before) / factors.unit).max()
+        if moved < _SETTLED and left > (1 - 10 * _SETTLED) * noise:
+            break
+    return factors if factors.noise.mean() < priors.FACTOR_EVIDENCE * plain else additive
+
+
+class Factors:
+    """A `Forecast` on dense items × judges arrays, started from the additive one."""
+
+    expected: Floats
+    covariance: Floats
+    """Of all the judges' rows, column after column."""
+
+    def __init__(self, posterior: Posterior, start: Additive, rank: int, work: float) -> None:
+        ratings, self._step_work, self._work = posterior.ratings, work, 0.0
+        item, judge, count = ratings.item, ratings.judge, len(ratings.judges)
+        score = (start.score - start.level[item]) / start.scale[item]
+        self.level, self.unit = start.level, start.scale * (score.std() or 1)
+        score /= score.std() or 1
+        self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
+        self.weight[item, judge] = ratings.confidence / ratings.confidence.mean()
+        self.score[item, judge], self.unseen[self.weight == 0] = score, 1
+        self.share = start.counts / start.counts.sum()
+
+        self.rows = np.zeros((count, rank + 1))
+        self.rows[:, 0] = start.offset * np.mean(start.scale / self.unit)
+        quality = np.sqrt(max(np.mean(start.spread / self.unit**2), 10 * _LEAST_NOISE))
+        self.rows[:, 1] = quality * np.array([1, 0, -1])[posterior.kind]
+        self.rows[:, 2:] = self._first_tastes(posterior.heats, rank - 1)
+        self.noise = np.full(count, max(np.mean(start.noise / self.unit**2), _LEAST_NOISE))
+        # The tastes have no typical loading, and the other two columns an unknown one.
+        self.typical = np.append([0, quality], np.zeros(rank - 1))
+        self.typical_variance = np.append([1, priors.LOADING_VARIANCE * 3], np.zeros(rank - 1))
+        self.guess = np.full(rank + 1, priors.LOADING_VARIANCE)
+        self.guess[0] += self.rows[:, 0].var()
+        self.spread = self.guess.copy()
+        self.doubt = np.zeros((count, rank + 1, rank + 1))
+        self.places = np.arange(self.rows.size).reshape(rank + 1, -1).T
+        self._fit_items()
+
+    def variance(self) -> Floats:
+        """Roughly: the judges' offsets count as independent."""
+        own = self.noise + self.covariance.diagonal()[: len(self.noise)]
+        loadings = self.unseen @ (self.share[:, None] * self.rows[:, 1:])
+        factors = (_outer(loadings) * self.item_covariance).sum(axis=(1, 2))
+        return self.unit**2 * (factors + self.unseen @ (self.share**2 * own))
+
+    def explained(self, items: Ints, judges: Ints) -> Floats:
+        count, width = self.rows.shape
+        loadings, terms = self.rows[:, 1:], self.terms[items]
+        unseen = self.unseen[items] * self.share
+
+        # `cell` is the review's variance and `shift` its covariance with the item's mean.
+        # First through the item's own factors and the judge's noise.
+        along = self.item_covariance[items] @ loadings.T
+        cell = (along * loadings.T).sum(axis=1) + self.noise
+        shift = np.einsum("ia,iaj->ij", unseen @ loadings, along) + self.noise * self.share
+
+        # Then through the judges' rows, on which a cell depends directly and by way of its item.
+        slopes = self._coupling(items, -self.item_covariance[items])
+        target = np.einsum("ia,iag->ig", unseen @ loadings, slopes)
+        target += (terms[:, :, None] * unseen[:, None]).reshape(len(items), -1)
+        stacked = np.concatenate([slopes, target[:, None]], axis=1)
+        moves = (stacked.reshape(-1, self.rows.size) @ self.covariance).reshape(stacked.shape)
+        direct = np.einsum("ic,iacj->iaj", terms, moves.reshape(len(items), -1, width, count))
+        by_item = moves @ slopes.transpose(0, 2, 1) @ loadings.T
+        blocks = self.covariance[self.places[:, :, None], self.places[:, None, :]]
+        cell += _outer(terms).reshape(len(items), -1) @ blocks.reshape(count, -1).T
+        cell += ((2 * direct + by_item)[:, :-1] * loadings.T).sum(axis=1)
+        shift += (direct + by_item)[:, -1]
+        return self.unit[items, None] ** 2 * np.take_along_axis(shift**2 / cell, judges, axis=1)
+
+    def suppose(self, items: Ints, judges: Ints) -> None:
+        for item, judge in zip(items, judges, strict=True):
+            self._condition(item, judge, self.terms[item] @ self.rows[judge])
+        self._fit_items()
+
+    def learn(self, item: int, judge: int, score: float) -> None:
+        self._condition(item, judge, (score - self.level[item]) / self.unit[item])
+        self._fit_items()
+        self._work += _WORK_FOR_ANSWER
+        if self._work >= self._step_work:
+            self.refine()
+
+    def refine(self) -> None:
+        """A Gauss-Newton step on all the judges' rows, and then new variances.
+
+        Alternating between items and judges crawls when panels are barely linked, since a whole
+        panel must move at once. A step with the items' factors eliminated makes that move.
+        """
+        (count, width), rows = self.rows.shape, self.rows
+        moments, scores = self._judge_sums()
+        blocks = moments / self.noise[:, None, None] + np.diag(1 / self.spread)
+        # The typical judge, about whom the rows scatter, is integrated out.
+        mean, common = rows.mean(axis=0), 1 / (self.spread + count * self.typical_variance)
+        gradient = (scores - np.einsum("jab,jb->ja", moments, rows)) / self.noise[:, None]
+        gradient += (mean - rows) / self.spread + (self.typical - mean) * common
+        roots = np.asarray(np.linalg.cholesky(self.item_covariance, upper=True), float)
+        absorbed = self._coupling(slice(None), roots).reshape(-1, rows.size)
+        hessian = -(absorbed.T @ absorbed)
+        hessian[self.places[:, :, None], self.places[:, None, :]] += blocks
+        by_column = np.einsum("ajak->ajk", hessian.reshape(width, count, width, count))
+        by_column += ((common - 1 / self.spread) / count)[:, None, None]
+        root = cholesky(hessian.T, lower=True, overwrite_a=True, check_finite=False)
+        lower = lapack.dpotri(root, lower=1, overwrite_c=1)[0]
+        self.covariance = np.ascontiguousarray(lower + np.tril(lower, -1).T)
+        self.rows = rows + (self.covariance @ gradient.T.ravel())[self.places]
+        self.doubt = np.asarray(np.linalg.inv(blocks), float)
+        self._fit_items()
+        self._revise_variances()
+        self._fit_items()
+        self._work = 0.0
+
+    def _revise_variances(self) -> None:
+        """Each judge's noise and the scatter of the rows, each drawn toward what is typical."""
+        (count, width), (moments, scores) = self.rows.shape, self._judge_sums()
+        misfit = (self.weight * self.score**2).sum(axis=0) - 2 * (scores * self.rows).sum(axis=1)
+        misfit += (moments * (_outer(self.rows) + self.doubt)).sum(axis=(1, 2))
+        load = len(self.unseen) - self.unseen.sum(axis=0)
+        common = (misfit / self.noise).sum() / (load / self.noise).sum()
+        noise = (misfit + priors.PRIOR_WEIGHT * common) / (load + priors.PRIOR_WEIGHT)
+        self.noise = np.maximum(noise, _LEAST_NOISE)
+
+        blocks = self.covariance.reshape(width, count, width, count)
+        scatter = count * self.rows.var(axis=0) + np.einsum("ajaj->a", blocks)
+        scatter -= np.einsum("ajak->a", blocks) / count
+        self.spread = (scatter + priors.FREEDOM * self.guess) / (count - 1 + priors.FREEDOM)
+        # The tastes share one variance, since any rotation of them is the same model.
+        self.spread[2:] = self.spread[2:].mean()
+
+    def _fit_items(self) -> None:
+        """Each item's factors from its own reviews. `terms` is 1 and then their expected values."""
+        precision, loadings = self.weight / self.noise, self.rows[:, 1:]
+        moments = _summed(precision, (_outer(self.rows) + self.doubt)[:, :, 1:])
+        identity = np.eye(loadings.shape[1])
+        self.item_covariance = np.asarray(np.linalg.inv(moments[:, 1:] + identity), float)
+        pull = (precision * self.score) @ loadings - moments[:, 0]
+        factors = np.einsum("iab,ib->ia", self.item_covariance, pull)
+        self.terms = np.column_stack([np.ones(len(factors)), factors])
+        filled = self.score + self.unseen * (self.terms @ self.rows.T)
+        self.expected = self.level + self.unit * (filled @ self.share)
+
+    def _judge_sums(self) -> tuple[Floats, Floats]:
+        """Over each judge's reviews: the terms' expected outer products, and terms × score."""
+        products = _outer(self.terms)
+        products[:, 1:, 1:] += self.item_covariance
+        return _summed(self.weight.T, products), (self.weight * self.score).T @ self.terms
+
+    def _coupling(self, items: Ints | slice, left: Floats) -> Floats:
+        """The Hessian between these items' factors and the rows, each block after `left`."""
+        pull = (left @ self.rows[:, 1:].T) * (self.weight[items] / self.noise)[:, None]
+        blocks = pull[:, :, None, :] * self.terms[items][:, None, :, None]
+        return blocks.reshape(*pull.shape[:2], -1)
+
+    def _condition(self, item: int, judge: int, score: float) -> None:
+        """A Kalman update of the judges' rows."""
+        terms, row, own = self.terms[item], self.rows[judge], self.item_covariance[item]
+        slope = row[1:] @ self._coupling(np.array([item]), -own[None])[0]
+        slope[self.places[judge]] += terms
+        move = slope @ self.covariance
+        variance = slope @ move + row[1:] @ own @ row[1:] + self.noise[judge]
+        self.covariance = dger(-1 / variance, move, move, a=self.covariance.T, overwrite_a=1).T
+        self.rows = self.rows + move[self.places] * (score - terms @ row) / variance
+        cell = item, judge
+        self.weight[cell], self.score[cell], self.unseen[cell] = 1, score, 0
+
+    def _first_tastes(self, heat: Ints, count: int) -> Floats:
+        """The principal axes of each heat's residuals. Those of the whole table would each see
+        only one heat."""
+        seen = 1 - self.unseen
+        left = (self.score - self.rows[:, 0]) * seen
+        left -= seen * (left.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
+        members = heat == np.unique(heat)[:, None]
+        home = (members @ seen / members.sum(axis=1, keepdims=True)).argmax(axis=0)
+        tastes = np.zeros((len(home), count))
+        for own in np.unique(home):
+            items, size, judges = np.linalg.svd(left[members[own]][:, home == own], False)
+            # The skew fixes each axis's sign, which would otherwise depend on the names.
+            axes = judges.T * size * np.sign((items**3).sum(axis=0)) / np.sqrt(len(items))
+            tastes[home == own, : len(size)] = axes[:, :count]
+        return tastes
+
+
+def _outer(rows: Floats) -> Floats:
+    """Each row's outer product with itself."""
+    return rows[:, :, None] * rows[:, None, :]
+
+
+def _summed(weights: Floats, blocks: Floats) -> Floats:
+    """For each row of weights, that weighted sum of the blocks."""
+    return (weights @ blocks.reshape(len(blocks), -1)).reshape(-1, *blocks.shape[1:])
