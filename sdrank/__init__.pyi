@@ -38,7 +38,6 @@ from .fairness import Quota as Quota
 from .fairness import Shift as Shift
 from .inference import Favouritism as Favouritism
 from .inference import Fit as Fit
-from .inference import calibrate as calibrate
 from .io.reading import read_ratings as read_ratings
 from .model import PRESETS as PRESETS
 from .model import Absolute as Absolute
@@ -57,6 +56,7 @@ from .model import Quadratic as Quadratic
 from .model import Rule as Rule
 from .model import load_model as load_model
 from .model.problem import Problem as Problem
+from .ranking.calibration import calibrate as calibrate
 from .ranking.diagnostics.audit import audit as audit
 from .ranking.diagnostics.explain_pair import HeadToHead as HeadToHead
 from .ranking.diagnostics.explanation import Explanation as Explanation

@@ -12,8 +12,8 @@ from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError, counted, some
 from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Ratings
-from sdrank.inference import Fit, calibrate
-from sdrank.model import Model, load_model
+from sdrank.inference import Fit, Posterior, fit_posterior
+from sdrank.model import Calibration, Model, load_model
 from sdrank.model.building import build_problem, check_anchored, default_step, needs_scale
 from sdrank.model.matching import Matcher
 from sdrank.model.problem import Grid, Problem
@@ -59,6 +59,15 @@ class Ranking(Instance):
     merit: Floats
     ranks: Floats
     warnings: tuple[str | Notice, ...]
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The statistical model of the judges. It is fitted here if the SD model needed none."""
+        if self.fit is not None:
+            return self.fit.posterior
+        adjustments = self.model.adjustments
+        favouritism = "own-group" if adjustments and adjustments.corrects_groups else "none"
+        return fit_posterior(self.ratings, Calibration(favouritism), self.settings.panels)
 
     @property
     def step(self) -> float:
@@ -120,8 +129,10 @@ def make_instance(ratings: Ratings, settings: Settings) -> Instance:
         model = replace(model, constraints=(*model.constraints, *added))
     rows = make_rows(model.constraints, ratings, settings.sign)
     if model.calibration is not None:
-        fit = calibrate(ratings, model.calibration, settings.panels)
+        fit = Fit.of(ratings, model.calibration, settings.panels, settings.sign)
         model = replace(model, calibration=None, adjustments=fit.adjustments)
+    elif model.adjustments is not None and model.adjustments.findings is not None:
+        fit = Fit(ratings, model.adjustments, settings.sign)
     review_terms = ReviewTerms(Matcher(ratings, model, settings.protect), settings.sign)
     scale = settings.scale
     if scale is not None and settings.lower_is_better:
@@ -148,6 +159,8 @@ def make_ranking(instance: Instance, solution: Solution) -> Ranking:
     scores, order = np.full((2, len(ratings.items)), np.nan)
     scores[ratings.rated] = instance.settings.sign * solution.scores + 0.0
     order[ratings.rated] = merit
+    if instance.fit is not None:
+        order[instance.fit.unusable] = np.nan
     ranks = ratings.ranks(order)
     return Ranking(
         **vars(instance),

@@ -29,6 +29,7 @@ from sdrank.ranking.diagnostics.items import item_table, panel_notices
 from sdrank.ranking.diagnostics.judges import judge_table
 from sdrank.ranking.diagnostics.movers import mover_table
 from sdrank.ranking.diagnostics.panel_readings import other_readings
+from sdrank.ranking.diagnostics.prizes import prize_notices
 from sdrank.ranking.diagnostics.review_weights import ReviewWeights, weigh_reviews
 from sdrank.ranking.diagnostics.uncertainty import intervals
 from sdrank.ranking.ranking import Ranking, rank_items
@@ -53,7 +54,8 @@ class Result:
             readings, more = other_readings(ranking)
             extras = [intervals(ranking)] + ([] if readings is None else [readings])
             notices += more
-        return cls(ranking, item_table(ranking, extras), notices)  # type: ignore[arg-type]
+        notices += prize_notices(ranking)
+        return cls(ranking, item_table(ranking, extras, ranking.settings.show), notices)  # type: ignore[arg-type]
 
     @property
     def warnings(self) -> list[str]:
@@ -152,7 +154,10 @@ class Result:
 
         `severity` is how many points harsher the judge is than is typical, `agreement` the
         correlation with the other judges of the same items, and `penalty_share` the judge's part
-        of the penalty on scores. A calibrated model adds `reliability` (1 is typical) and `kind`.
+        of the penalty on scores. A calibrated model adds a 90% interval (`severity_low`,
+        `severity_high`), the weight (`reliability`; 1 is typical), the `kind`, and the `reason`
+        for a weight other than 1. With favouritism it adds the judge's `own_reviews`, and the
+        points in favour of them: `favouritism`, `favouritism_low` and `favouritism_high`.
         Rankings add the number of `comparisons`, and the share `upheld` by the result.
         """
         return judge_table(self.weighed)

@@ -101,7 +101,7 @@ def test_comparisons_alone_give_their_margins_and_order():
         ({"step": 20, "scale": (1, 10)}, "smaller step="),
         ({"step": 1e300}, "other units"),
         ({"top": 0}, "at least 1"),
-        ({"model": "group-adjusted"}, "--protect"),
+        ({"model": "group-adjusted"}, "protect="),
         ({"model": "group-adjusted", "protect": ["z"]}, "item group 'z'"),
         ({"protect": ["y"]}, "no group as protected"),
         ({"model": Model(rules=[Rule(judge="J9")])}, "judge 'J9'"),
