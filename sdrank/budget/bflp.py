@@ -1,1 +1,0 @@
-from sdrank.budget.strategies import BFLP as BFLP
