@@ -1,71 +1,110 @@
 """`sdrank report`"""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import input_files, note, notify
-from sdrank.ranking.settings import Settings
+from sdrank.cli.select import decide, decision_flags
+from sdrank.data.errors import InputError
+from sdrank.data.ratings import Ratings
+from sdrank.io.output import check_unused
+from sdrank.ranking.result import Result, solve
+from sdrank.reporting.page import PageOptions, check_destination, is_report, render, save
+from sdrank.selection import record
+from sdrank.selection.decision import Decision
+from sdrank.selection.rules import Rules
+from sdrank.selection.verification import verify
 
-if TYPE_CHECKING:
-    from sdrank.data.ratings import Ratings
-    from sdrank.reporting.provenance import Argument
+_DEFAULT_PAGE = Path("report.html")
 
 
 @click.command("report")
-@click.option(
-    "--output", "-o", default="report.html", show_default=True, metavar="FILE", help="The page."
-)
-@click.option("--title", metavar="TEXT", help="The page's heading.")
-@click.option("--hide-judges", is_flag=True, help="Number the judges instead of naming them.")
-@click.option(
-    "--solves",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Rank again without each of N judges; the effect of the others is estimated.  "
-    "[default: as many as are quick]",
-)
-@flags(Settings)
+@click.option("--output", "-o", metavar="FILE", help=f"The page.  [default: {_DEFAULT_PAGE}]")
+@flags(PageOptions, into="page")
+@decision_flags
 @reading_options
 def command(
     read: Callable[[], Ratings],
     settings: dict[str, Any],
-    output: str,
-    title: str | None,
-    hide_judges: bool,
-    solves: int | None,
+    rules: dict[str, Any],
+    page: dict[str, Any],
+    output: str | None,
 ) -> None:
-    """Write one HTML page for the committee. Give --top to see who is clearly in."""
-    from sdrank.ranking.result import solve
-    from sdrank.reporting.page import check_destination, render, save
+    """Write one HTML page for the committee.
 
-    check_destination(output, input_files())
-    result = solve(read(), **settings)
-    note(*result.notices)
-    arguments = sorted(_given_arguments(), key=lambda argument: bool(argument.flag))
-    page = render(result, title=title, hide_judges=hide_judges, solves=solves, arguments=arguments)
+    Give --top to see who is clearly in. The page shows a decision if FILE is the record that
+    `sdrank select` wrote, or if the flags or a competition file state rules for one.
+    """
+    options = PageOptions(output or _DEFAULT_PAGE, **page)
+    check_destination(options.path, input_files())
+    if output is None and not is_report(_DEFAULT_PAGE):
+        check_unused(_DEFAULT_PAGE)
+    text = render(result_or_decision(read, settings, rules), options, _command_line())
     if output == "-":
-        click.echo(page.encode())
+        click.echo(text.encode())
         return
-    save(page, output, input_files())
-    notify(f"Wrote {output}. Open it in a browser.")
+    save(text, options.path, input_files())
+    notify(f"Wrote {options.path}. Open it in a browser.")
 
 
-def _given_arguments() -> Iterator[Argument]:
-    """What the running command was given, less the defaults."""
-    from sdrank.reporting.provenance import Argument
+def result_or_decision(
+    read: Callable[[], Ratings], settings: dict[str, Any], rules: dict[str, Any]
+) -> Result | Decision:
+    """The decision that FILE records or that rules state. A number of places alone makes none."""
+    path = Path(click.get_current_context().params["file"])
+    if (
+        path.suffix.lower() == ".json"
+        and path.is_file()
+        and record.KIND.encode() in path.read_bytes()
+    ):
+        return _recorded(path, overridden=bool(settings or rules))
+    ratings = read()
+    in_file = ratings.competition is not None and ratings.competition.options(Rules)
+    stated = Rules(**rules) if not in_file else None
+    if stated is None or rules.keys() - {"top", "seed"} or isinstance(stated.top, str):
+        return decide(ratings, settings, rules)
+    result = solve(ratings, **settings, **{name: getattr(stated, name) for name in rules})
+    note(*result.notices)
+    return result
 
-    context = click.get_current_context()
-    for parameter in context.command.params:
+
+def _recorded(path: Path, overridden: bool) -> Decision:
+    if overridden:
+        raise InputError(
+            f"{path} is the record of a decision, and holds its own settings and rules.",
+            "Leave those flags out, or name the score file.",
+            code="record-with-flags",
+        )
+    checked = verify(path)
+    if not checked or checked.decision is None:
+        raise InputError(f"{path}: {checked}", code="not-verified", place=str(path))
+    notify(str(checked))
+    return checked.decision
+
+
+def _command_line() -> str:
+    """The running command as a shell takes it, with each file's folder left out."""
+    context, words = click.get_current_context(), ["sdrank", "report"]
+    for parameter in sorted(context.command.params, key=lambda one: isinstance(one, click.Option)):
         name = parameter.name or ""
-        if context.get_parameter_source(name) is not click.core.ParameterSource.COMMANDLINE:
+        if name == "output" or context.get_parameter_source(name) != ParameterSource.COMMANDLINE:
             continue
-        flag = parameter.opts[0] if isinstance(parameter, click.Option) else ""
         for value in context.params[name] if parameter.multiple else [context.params[name]]:
-            values = value if isinstance(value, tuple) else (value,)
-            yield Argument(flag, () if value is True else values)
+            words += parameter.opts[:1] if isinstance(parameter, click.Option) else []
+            if value is not True:
+                words += map(_word, value if isinstance(value, tuple) else [value])
+    return shlex.join(words)
+
+
+def _word(value: object) -> str:
+    if not isinstance(value, str):
+        return repr(value).removesuffix(".0")
+    return (Path(value).name or value) if os.access(value, os.F_OK) else value

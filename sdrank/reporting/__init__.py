@@ -1,4 +1,4 @@
-"""One self-contained page that tells a committee who is in, and how sure that is."""
+"""Pages and workbooks for a committee and its entrants. They show results, and decide nothing."""
 
 from sdrank.reporting.page import report
 

@@ -1,86 +1,106 @@
-"""Who is in, who is out, and who is too close to call."""
+"""Each item's standing: who is in, who is out, and whom the committee should discuss."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import StrEnum
-from functools import cached_property
-from itertools import islice
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from sdrank.data.arrays import Names
-from sdrank.data.errors import counted
+from sdrank.data.errors import InputError, counted
 from sdrank.ranking.diagnostics.audit import shares_of_top
 from sdrank.ranking.diagnostics.items import best_first
 from sdrank.ranking.diagnostics.uncertainty import intervals
+from sdrank.ranking.ranking import Ranking
 from sdrank.ranking.result import Result
+from sdrank.selection.decision import Decision
+from sdrank.selection.verdicts import TOO_CLOSE, Verdict, depends_on_panels, verdicts
 
-CLEAR = 0.9
-"""The chance from which being in, or out, is called clear."""
-
-
-class Verdict(StrEnum):
-    IN = "in"
-    CLOSE_IN = "close-in"
-    TIED = "tied"
-    CLOSE_OUT = "close-out"
-    OUT = "out"
+_WIDE = 1.5
+"""Reviews that spread this many times as widely as is usual are worth a look."""
 
 
-CLOSE = (Verdict.CLOSE_IN, Verdict.TIED, Verdict.CLOSE_OUT)
-
-
-def rated_items(result: Result) -> pd.DataFrame:
-    """The result's table less the unrated, with all that the page says about each item.
-
-    The index is the item's position in the ratings. `place` counts from 1 in each category.
-    """
-    ranking, top = result.ranking, result.ranking.settings.top
-    items = result.table.set_axis(best_first(ranking))
-    if top is None:
-        items = items.join(intervals(ranking).reset_index(drop=True))
-    items = items[items["score"].notna()].astype({"rank": int})
-    items["category"] = items.get("category", "")
-    items["mean_rank"] = result.weighed.mean_ranks[items.index]
-    items["place"] = items.groupby("category").cumcount() + 1
-    items["shared"] = result.weighed.ties[items.index] > 0
-    items["won"] = shares_of_top(items["rank"], items["category"], top or 0)
-    items["won_by_mean"] = shares_of_top(items["mean_rank"], items["category"], top or 0)
-    items["verdict"] = "" if top is None else _verdicts(items, top)
-    items["close"] = items["verdict"].isin(CLOSE)
-    return items
-
-
-def _verdicts(items: pd.DataFrame, top: int) -> np.ndarray:
-    won, chance = items["won"], items["p_top"].round(2)
-    doubted = other_reading_differs(items, top)
-    return np.select(
-        [
-            (won > 0) & (won < 1),
-            (won == 1) & ((chance < CLEAR) | doubted),
-            won == 1,
-            (chance > round(1 - CLEAR, 2)) | doubted,
-        ],
-        [Verdict.TIED, Verdict.CLOSE_IN, Verdict.IN, Verdict.CLOSE_OUT],
-        Verdict.OUT,
+def unpacked(source: Result | Decision) -> tuple[Result, Decision | None]:
+    """The ranking, and the decision if there is one."""
+    if isinstance(source, Decision):
+        return source.result, source
+    if isinstance(source, Result):
+        return source, None
+    raise InputError(
+        "This takes a result or a decision.",
+        "Give it what sdrank.solve or sdrank.select returned.",
+        code="bad-value",
     )
 
 
-def other_ranks(items: pd.DataFrame) -> list[str]:
-    """The columns that hold the ranks under another way to compare panels."""
-    return [name for name in items.columns if name in ("rank_random", "rank_as_scored")]
+def _titles(ranking: Ranking) -> Names:
+    """What follows each item's name: the columns that the settings show, or else a title."""
+    ratings, columns = ranking.ratings, ranking.ratings.item_columns
+    if columns is None:
+        return np.full(len(ratings.items), "", dtype=object)
+    titled = [heading for heading in columns if "title" in str(heading).lower()]
+    rows = columns[list(dict.fromkeys(ranking.settings.show)) or titled[:1]].to_numpy()
+    titles = np.array([" · ".join(filter(None, row)) for row in rows], dtype=object)
+    return np.where(titles == ratings.items, "", titles)
 
 
-def other_reading_differs(items: pd.DataFrame, top: int) -> pd.Series[bool]:
-    """Which items change sides under another way to compare panels."""
-    return items[other_ranks(items)].le(top).ne(items["rank"] <= top, axis=0).any(axis=1)
+def item_facts(result: Result, decision: Decision | None = None) -> pd.DataFrame:
+    """The result's table with all that a page says of each item, indexed as `ratings.items` is.
+
+    `place` counts the rows from 1 in each category. `won` is the item's share of a place by rank.
+    """
+    ranking, top = result.ranking, result.ranking.settings.top
+    # The items' own columns, which may have any heading, stand between these two.
+    items = pd.concat([result.table["item"], result.table.loc[:, "score":]], axis=1)
+    items = items.assign(verdict=verdicts(result)).set_axis(best_first(ranking))
+    if top is None:
+        items = items.join(intervals(ranking).reset_index(drop=True))
+    items["rank"] = ranking.ranks[items.index]
+    items["category"] = items.get("category", "")
+    items["title"] = _titles(ranking)[items.index]
+    items["shared"] = result.weighed.ties[items.index] > 0
+    items["mean_rank"] = result.weighed.mean_ranks[items.index]
+    items["mean_shared"] = result.weighed.mean_ties[items.index] > 0
+    items["won"] = shares_of_top(items["rank"], items["category"], top or 0)
+    items["won_by_mean"] = shares_of_top(items["mean_rank"], items["category"], top or 0)
+    items["close"] = items["verdict"].isin(TOO_CLOSE)
+    if decision is not None:
+        decided = decision.table.set_index("item")
+        columns = decided.filter(["selected", "chance", "basis", "reason"])
+        items = items.join(columns.assign(prize=decided.get("prize", "")), on="item")
+        items = items.iloc[pd.Index(items["item"]).get_indexer(decided.index)]
+    items["place"] = items.groupby("category").cumcount() + 1
+    return items
+
+
+def discussion_list(result: Result, items: pd.DataFrame) -> pd.DataFrame:
+    """The items that are too close to call or that one review decides, each with a `note`."""
+    ratings, top = result.ranking.ratings, result.ranking.settings.top or 0
+    reviews = pd.DataFrame({"given": ratings.score, "adjusted": result.weighed.adjusted})
+    by_item = reviews.groupby(ratings.item)
+    items = items.assign(lowest=by_item["given"].min(), highest=by_item["given"].max())
+    variance = by_item["adjusted"].var().reindex(items.index)
+    usual = variance.groupby(items["category"]).transform("mean")
+    decisive = [notice.place for notice in result.notices if notice.code == "far-review"]
+    one_review = items["item"].isin(decisive)
+    points = {
+        "One review decides it.": one_review,
+        "It depends on how panels are compared.": depends_on_panels(items, top),
+        "Its judges disagree widely.": (variance > _WIDE**2 * usual)
+        & (items["highest"] > items["lowest"]),
+        "It has fewer reviews than most.": items["reviews"]
+        < items.groupby("category")["reviews"].transform("median").round(),
+    }
+    listed = items["close"] | one_review
+    notes = [" ".join(compress(points, holds)) for holds in pd.DataFrame(points)[listed].to_numpy()]
+    return items[listed].assign(note=notes)
 
 
 @dataclass(frozen=True, eq=False)
 class Standing:
-    """The decision in one category, or among all items."""
+    """The ranked items of one category, or all of them."""
 
     category: str
     items: pd.DataFrame
@@ -88,14 +108,6 @@ class Standing:
 
     def having(self, *verdicts: str) -> pd.DataFrame:
         return self.items[self.items["verdict"].isin(verdicts)]
-
-    def names(self, verdict: str) -> list[str]:
-        names, verdicts = self._columns
-        return names[verdicts == verdict].tolist()
-
-    @cached_property
-    def _columns(self) -> tuple[Names, Names]:
-        return self.items["item"].to_numpy(), self.items["verdict"].to_numpy()
 
     @property
     def contested(self) -> bool:
@@ -113,12 +125,13 @@ class Standing:
             return self._leader()
         if not self.contested:
             return f"There is a place for every item: {counted(self.top, 'place')} in all."
-        clear, close = len(self.having(Verdict.IN)), len(self.having(*CLOSE))
+        clear, close = len(self.having(Verdict.IN)), len(self.having(*TOO_CLOSE))
         if not close:
             return "The winner is clear." if self.top == 1 else f"The top {self.top:,} is clear."
         rivals = f"{counted(close, 'item')} {'is' if close == 1 else 'are'}"
         if clear == self.top:
-            return f"The top {self.top:,} is fairly clear, but {rivals} close behind."
+            leaders = "The winner" if self.top == 1 else f"The top {self.top:,}"
+            return f"{leaders} is fairly clear, but {rivals} close behind."
         if self.top == 1:
             return f"First place is not clear: {rivals} too close to call."
         if not clear:
@@ -136,18 +149,3 @@ class Standing:
         rivals = int((self.items["rank_low"].iloc[1:] == 1).sum())
         doubt = f", but {counted(rivals, 'other')} could be first" if rivals else ""
         return f"{first['item'].iloc[0]} ranks first of {len(self.items):,}{doubt}."
-
-
-def standings(items: pd.DataFrame, top: int | None, most: int) -> list[Standing]:
-    """A standing for each of the first so many categories."""
-    return [
-        Standing(str(name), rows, top) for name, rows in islice(items.groupby("category"), most)
-    ]
-
-
-def nearest_the_decision(items: pd.DataFrame, top: int | None, most: int) -> pd.Index[int]:
-    """The items that matter most: those next to the cut line, and those at the head."""
-    distance = items["place"].astype(float)
-    if top is not None:
-        distance = distance.clip(upper=(distance - top - 0.5).abs())
-    return distance.sort_values(kind="stable").index[:most]

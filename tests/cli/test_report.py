@@ -38,6 +38,53 @@ def test_the_printed_command_makes_the_same_page():
     assert "Read my scores.csv as a long table" in page
 
 
+def page_text():
+    return html.unescape(Path("report.html").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("source", "decided"),
+    [
+        ("'my scores.csv' --top 3 --seed 1", False),
+        ("'my scores.csv' --top 25%", True),
+        ("'my scores.csv' --top 3 --at-most item_group=2", True),
+        ("rules.toml", True),
+    ],
+)
+def test_rules_make_a_decision_and_a_number_of_places_does_not(source, decided):
+    Path("rules.toml").write_text('format = 1\nfiles = ["my scores.csv"]\n[select]\ntop = 3')
+    assert run(f"report {source} --solves 0").exit_code == 0
+    assert ("Selected 3 of 12 items" in page_text()) == decided
+
+
+def test_a_record_gives_its_own_decision_while_it_holds():
+    run("select 'my scores.csv' --top 3 --exclude P01=Late -o decision.json")
+    assert run("report decision.json --solves 0").exit_code == 0
+    assert json.loads(Path("decision.json").read_text())["digest"] in page_text()
+    assert "Left out by the committee: Late" in page_text()
+    assert "holds its own settings" in run("report decision.json --top 4").stderr
+    pd.read_csv("my scores.csv")[1:].to_csv("my scores.csv", index=False)
+    refused = run("report decision.json")
+    assert (refused.exit_code, "Not verified" in refused.stderr) == (2, True)
+
+
+def test_the_page_names_no_folder(tmp_path):
+    sdrank.solve("my scores.csv").model.save("saved.toml")
+    run(
+        f"report '{tmp_path}/my scores.csv' --model {tmp_path}/saved.toml -o {tmp_path}/report.html"
+    )
+    assert "sdrank report 'my scores.csv' --model saved.toml" in page_text()
+    assert tmp_path.name not in page_text()
+
+
+def test_an_unnamed_page_replaces_only_an_earlier_report():
+    assert run("report 'my scores.csv'").exit_code == run("report 'my scores.csv'").exit_code == 0
+    Path("report.html").write_text("mine")
+    assert "would overwrite report.html" in run("report 'my scores.csv'").stderr
+    assert page_text() == "mine"
+    assert run("report 'my scores.csv' -o report.html").exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

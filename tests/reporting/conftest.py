@@ -1,27 +1,69 @@
 import re
 from html.parser import HTMLParser
+from xml.etree.ElementTree import TreeBuilder
 
 import pandas as pd
 import pytest
 
 import sdrank
 
+VOID = ("meta", "input")
+INLINE = ("a", "b", "bdi", "button", "code", "em", "span", "strong")
+
+
+def words(element):
+    """What a reader sees of an element."""
+    return " ".join("".join(element.itertext()).split())
+
 
 class Page(HTMLParser):
-    """A report's markup, its tags and the words that a reader sees."""
+    """A page's markup, its tags, its tables and the words that a reader sees."""
 
     def __init__(self, path):
         super().__init__()
         self.path, self.html = path, path.read_text(encoding="utf-8")
-        self.tags, self._words = [], []
+        self.tags, self._tree = [], TreeBuilder()
         self.feed(re.sub("<style.*?</style>", "", self.html, flags=re.DOTALL))
-        self.text = " ".join(" ".join(self._words).split())
+        self.root = self._tree.close()
+        self.text = words(self.root)
 
     def handle_starttag(self, tag, attrs):
         self.tags.append((tag, dict(attrs)))
+        if tag not in VOID:
+            self._tree.start(tag, dict(attrs))
+
+    def handle_endtag(self, tag):
+        self._tree.data("" if tag in INLINE else " ")
+        assert self._tree.end(tag).tag == tag
 
     def handle_data(self, data):
-        self._words.append(data)
+        self._tree.data(data)
+
+    def part(self, name):
+        return self.root.find(f".//*[@id='{name}']")
+
+    def words(self, part):
+        """The words of an element, or of the one with that id; none if there is no such one."""
+        part = self.part(part) if isinstance(part, str) else part
+        return "" if part is None else words(part)
+
+    def table(self, name):
+        """The first table of a part, as text. A row also has its `kind`, `name` and `category`."""
+        headings, *rows = next(self.part(name).iter("table")).iter("tr")
+        found, category = [], ""
+        for row in rows:
+            if row.get("class") == "category":
+                category = words(row)
+            elif len(row) > 1:
+                named = next((one for one in row.iter() if one.tag in ("button", "bdi")), None)
+                cells = dict(zip(map(words, headings), map(words, row), strict=True))
+                extra = {
+                    "kind": row.get("class", ""),
+                    "name": self.words(named),
+                    "category": category,
+                }
+                found.append(cells | extra)
+        return pd.DataFrame(found)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sdrank.data.errors import InputError, counted
+from sdrank.data.errors import InputError, counted, some
 from sdrank.io.output import terminal_table
 from sdrank.ranking.diagnostics.explainer import Explainer
 from sdrank.ranking.diagnostics.explanation import Explanation, joined, ordinal, paragraph, quoted
@@ -57,6 +57,8 @@ def head_to_head(explainer: Explainer, item: object, other: object) -> HeadToHea
     sentences = [_standing(explainer, first, second)]
     if ratings.reached is None or ratings.reached[first] == ratings.reached[second]:
         sentences += _causes(steps, above, below)
+    if both := set(weighed.ranking.holding(first)) & set(weighed.ranking.holding(second)):
+        sentences.append(f"A constraint holds both: {some(sorted(both), 3)}.")
     sentences += _shared_judges(explainer, first, second)
     return HeadToHead(above, below, steps, " ".join(sentences))
 

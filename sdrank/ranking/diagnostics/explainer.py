@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Ints
-from sdrank.data.errors import counted, require_known
+from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.errors import counted, require_known, some
 from sdrank.ranking.diagnostics.explanation import (
     Explanation,
     Review,
@@ -17,6 +17,7 @@ from sdrank.ranking.diagnostics.explanation import (
     quoted,
 )
 from sdrank.ranking.diagnostics.review_weights import ReviewWeights, averages_by
+from sdrank.ranking.ranking import Ranking
 
 
 class _Cause(NamedTuple):
@@ -38,6 +39,7 @@ _ROUNDING = _Cause("Rounding", "scores are rounded")
 _BOUND = _Cause("Keeping within the scale", "scores are kept within the scale")
 _COMPARISONS = _Cause("Following the judges' comparisons", "of the judges' direct comparisons")
 _CONSTRAINT = _Cause("Meeting the constraints", "of a constraint on the scores")
+_ADDED = _Cause("What was added to the model", "of what was added to the model")
 _UNFINISHED = _Cause("The solver stopping short", "the solver stopped short of the best scores")
 _COMPROMISE = _Cause("The model's compromise", "of the model's compromise among the judges")
 
@@ -54,7 +56,8 @@ class Explainer:
         self._wins = np.bincount(said.better, minlength=size)
         self._losses = np.bincount(said.worse, minlength=size)
         self._favouritism = bool(weighed.group_shift.any())
-        changes = _changes(weighed)
+        self._held = _held(weighed.ranking)
+        changes = _changes(weighed, self._held)
         self._causes, self._changes = list(changes), np.column_stack(list(changes.values()))
         totals = np.column_stack([ratings.means, self._changes]).cumsum(axis=1)
         # Sentences quote the changes of the rounded totals, which are those that a reader sees.
@@ -82,6 +85,10 @@ class Explainer:
         if rank and mean_rank and rank != mean_rank:
             reasons, cited = self._reasons(item, rank < mean_rank)
             sentences += reasons
+        if self._held[item]:
+            holding = self._ranking.holding(item)
+            holds = "A constraint holds" if len(holding) == 1 else "Constraints hold"
+            sentences.append(f"{holds} it: {some(holding, 3)}.")
         if compared := self._wins[item] + self._losses[item]:
             ahead = f"{self._wins[item]:,} of {counted(compared, 'comparison')}"
             sentences.append(f"Judges put it ahead in {ahead}.")
@@ -95,6 +102,7 @@ class Explainer:
             steps=self._steps(item),
             written=self._written_steps(item, cited),
             summary=" ".join(sentences),
+            cause=cited.what if cited else "",
             decimals=self.weighed.decimals,
         )
 
@@ -192,7 +200,16 @@ class Explainer:
         return joined([*map(quoted, self._ratings.items[named]), *rest])
 
 
-def _changes(weighed: ReviewWeights) -> dict[_Cause, Floats]:
+def _held(ranking: Ranking) -> Mask:
+    """Which items are in a constraint that binds."""
+    held, pricing = np.zeros(len(ranking.scores), dtype=bool), ranking.pricing
+    if pricing is not None:
+        involved = pricing.binding @ abs(pricing.rows.matrix)
+        held[ranking.ratings.rated] = involved[: pricing.rows.count] > 0
+    return held
+
+
+def _changes(weighed: ReviewWeights, held: Mask) -> dict[_Cause, Floats]:
     """Each step's change to every item, in order from the plain mean to the score."""
     ranking, ratings = weighed.ranking, weighed.ranking.ratings
     size, said = len(ratings.items), ratings.comparisons
@@ -203,14 +220,16 @@ def _changes(weighed: ReviewWeights) -> dict[_Cause, Floats]:
     groups = averages_by(ratings.item, weighed.group_shift, size)
     weights = np.nan_to_num(weighed.consensus - ratings.means - severity - groups)
     rest = rest - severity - groups - weights
+    rounded = np.abs(rest) <= 0.501 * ranking.step
     ends = np.array(ranking.settings.scale or ())
     # What is left beyond the weighted average has the first of these causes that applies.
     last = {
         _COMPROMISE: np.isnan(weighed.consensus),
+        _CONSTRAINT: held & ~rounded,
         _COMPARISONS: np.isin(np.arange(size), np.append(said.better, said.worse)),
-        _ROUNDING: np.abs(rest) <= 0.501 * ranking.step,
+        _ROUNDING: rounded,
         _BOUND: (np.abs(ranking.scores[:, None] - ends) < ranking.step).any(axis=1),
-        _CONSTRAINT: np.full(size, ranking.optimal),
+        _ADDED: np.full(size, ranking.constrained and not ranking.solution.timed_out),
         _UNFINISHED: np.ones(size, dtype=bool),
     }
     first = np.argmax(list(last.values()), axis=0)

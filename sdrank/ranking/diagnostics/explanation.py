@@ -53,6 +53,8 @@ class Explanation:
     """The steps as they are printed. The totals are rounded first, so the sum adds up."""
     summary: str
     """The reason for the rank, in a few sentences."""
+    cause: str
+    """The step that did most to move the item from its rank by the mean, or "" if none did."""
     decimals: int
 
     @property

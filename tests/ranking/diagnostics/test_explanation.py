@@ -124,6 +124,20 @@ def test_it_says_when_the_scale_holds_a_score():
     assert why.steps[-1].what == "Keeping within the scale"
 
 
+@pytest.mark.parametrize(
+    "constraint", [sdrank.Order("B", "A", by=0.5), sdrank.Linear({"A": 1, "B": -2}, high=-8)]
+)
+def test_it_names_the_constraint_that_holds_an_item(constraint):
+    result = sdrank.solve(HARSH, "quadratic", scale=(1, 10), constraints=[constraint])
+    for item in "AB":
+        why = result.explain(item)
+        assert why.summary.endswith(f"A constraint holds it: {constraint}.")
+        assert why.written[-1].what == "Meeting the constraints"
+    assert "constraint" not in str(result.explain("C"))
+    assert "solver" not in "".join(str(result.explain(item)) for item in "ABCDE")
+    assert f"A constraint holds both: {constraint}." in result.explain("A", "B").summary
+
+
 def test_comparisons_and_unrated_items():
     scores = table(("A", "x", 5), ("B", "x", 5), ("C", "x", 3), ("U", "x", None))
     orders = pd.DataFrame({"item": ["B", "A", "D"], "judge": "y", "rank": [1, 2, 3]})
