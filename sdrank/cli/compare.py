@@ -62,12 +62,12 @@ def command(
     a fully rated file. With neither, methods are judged by held-out reviews and by agreement.
     """
     given = click.get_current_context().params
-    datasets = {
-        file: Dataset(read(), truth=truth or truth_beside(file))
-        for file, read in zip(given["files"], reads, strict=True)
-    }
+    tables = {file: read() for file, read in zip(given["files"], reads, strict=True)}
+    truths = {file: truth or truth_beside(file) for file in tables}
     if given["output"] not in (None, "-"):
-        check_target(given["output"], [path for one in datasets.values() for path in one.files])
+        scores = [path for ratings in tables.values() for path in ratings.files]
+        check_target(given["output"], [*scores, *filter(None, truths.values())])
+    datasets = {file: Dataset(ratings, truth=truths[file]) for file, ratings in tables.items()}
     folder = None if plots is None else make_folder(plots)
     steps = CURVE_STEPS if folder or table == "curve" else 0
     budgets = [given["budget"] * step // steps for step in range(steps)]

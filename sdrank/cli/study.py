@@ -64,9 +64,9 @@ def command(
     """
     changes = {key: value for key, value in keys.items() if value not in (None, ())}
     study = load_study(file, data=data, **changes)
-    datasets = [case.dataset for case in study.cases]
+    inputs = [path for case in study.cases for path in case.dataset.first.ratings.files]
     if (output := click.get_current_context().params["output"]) not in (None, "-"):
-        check_target(output, [path for dataset in datasets for path in dataset.files])
+        check_target(output, inputs)
     folder = folder or str(Path(file).with_suffix(".results"))
     result = run_study(study, folder, **running)
     note(*result.notices, *result.save(folder))

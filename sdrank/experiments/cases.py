@@ -1,162 +1,153 @@
-"""A study's cases as plans for the runner, and each one's outcomes beside its truth."""
+"""A case is a generator at one point of the grid: its plan for the runner, and its outcomes."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from sdrank.data.arrays import Floats, Mask, Names
-from sdrank.data.errors import InputError
+from sdrank.data.arrays import Floats, Names
+from sdrank.data.notices import Notice
 from sdrank.data.ratings import Ratings
-from sdrank.experiments.measures import ALL, TRUTH, mean_inside, measure
+from sdrank.experiments.datasets import Dataset
+from sdrank.experiments.measures import mean_inside, measure
+from sdrank.experiments.methods import Method
 from sdrank.experiments.runner import Plan, Task, blaming
 from sdrank.experiments.store import Outcome, described
-from sdrank.experiments.study import Case
 from sdrank.metrics import mean_ranks
+from sdrank.ranking.settings import Settings
 from sdrank.simulation.draw import simulate
 from sdrank.simulation.scenario import LowRank, Scenario
 
+ALL, TRUTH = "all", "truth"
+
+
+class Variant(NamedTuple):
+    """A generator or a model at one point of the grid."""
+
+    name: str
+    point: Mapping[str, Any]
+
+    @property
+    def label(self) -> str:
+        values = ", ".join(f"{name}={value}" for name, value in self.point.items())
+        return f"{self.name} ({values})" if values else self.name
+
+    def fits(self, other: Variant) -> bool:
+        """Whether the two agree on the parameters that both use."""
+        return all(other.point.get(name, value) == value for name, value in self.point.items())
+
 
 class Target(NamedTuple):
-    """What the outcomes of one trial are measured against."""
+    """What the outcomes of one trial are measured against: a truth, or else held-out reviews."""
 
     items: Names
     group: Names
-    truth: Floats | None
+    truth: Floats
     held_out: Ratings | None
 
 
-def plan_case(case: Case) -> tuple[Plan, list[Target]]:
-    """Draw each trial, for its identity and its truth. The reviews are drawn again when needed."""
-    source, trials, targets, drawn = case.dataset.source, {}, [], None
-    if isinstance(source, Scenario | LowRank) and not case.dataset.plant:
-        # One draw shows whether a release of sdrank or NumPy has changed what a seed gives.
-        ratings, truth = simulate(source)
-        arrays = ratings.item, ratings.judge, ratings.score, truth.to_numpy()
-        drawn = described(source), described(np.concatenate(arrays))
-    for seed in case.seeds:
-        with blaming(f"{case.variant.label}, seed {seed}"):
-            trial = case.draw(seed)
-            items, group = trial.seen.items, trial.seen.item_group
-            if targets and len(items) != len(targets[0].items):
-                text = "The number of items differs between its trials."
-                raise InputError(text, "Sweep that number in the grid.", code="uneven-trials")
-        as_drawn = drawn and not (len(trial.askable) or case.settings.lower_is_better)
-        trials[seed] = drawn if as_drawn else trial.identity
-        group = np.full(len(items), ALL, dtype=object) if group is None else group
-        held_out = trial.held_out if trial.truth is None else None
-        targets.append(Target(items, group, trial.truth, held_out))
-    tasks = [
-        Task(
-            label, one.identity, one.run, id(one.strategy) if one.budget else None, one.budget or 0
-        )
-        for label, one in zip(case.labels, case.methods, strict=True)
-    ]
-    return Plan(case.variant.label, case.draw, trials, tasks), targets
-
-
 @dataclass(frozen=True, eq=False)
-class CaseScores:
-    """`truth` and `group` are trials × items, and `scores` is methods × trials × items."""
+class Case:
+    """`variants` names the `methods`. `groups` has each item group's relative share."""
+
+    variant: Variant
+    dataset: Dataset
+    settings: Settings
+    variants: list[Variant]
+    methods: list[Method]
+    budget: int
+    seeds: range
+    groups: dict[str, float]
+    notices: list[Notice]
+
+    def plan(self) -> tuple[Plan, list[Target]]:
+        """Draw each trial for its identity and its target. A job draws the reviews again."""
+        draw, source = partial(self.dataset.split, self.budget), self.dataset.source
+        trials, targets, scenario = {}, [], None
+        if isinstance(source, Scenario | LowRank) and not self.dataset.plant:
+            # One draw shows whether a release of sdrank or NumPy has changed what a seed gives.
+            ratings, truth = simulate(source)
+            arrays = ratings.item, ratings.judge, ratings.score, truth.to_numpy()
+            scenario = described(source), described(np.concatenate(arrays))
+        for seed in self.seeds:
+            with blaming(f"{self.variant.label}, seed {seed}"):
+                trial = draw(seed)
+            as_drawn = scenario and not (len(trial.askable) or self.settings.lower_is_better)
+            trials[seed] = scenario if as_drawn else trial.identity
+            items, group = trial.seen.items, trial.seen.item_group
+            group = np.full(len(items), ALL, dtype=object) if group is None else group
+            if trial.truth is None:
+                targets.append(Target(items, group, np.full(len(items), np.nan), trial.held_out))
+            else:
+                targets.append(Target(items, group, trial.truth, None))
+        tasks = [
+            Task(name.label, m.identity, m.run, id(m.strategy) if m.budget else None, m.budget or 0)
+            for name, m in zip(self.variants, self.methods, strict=True)
+        ]
+        return Plan(self.variant.label, draw, trials, tasks), targets
+
+    def measured(
+        self, names: Iterable[str], top: int | None, protect: Sequence[str], run: Run
+    ) -> dict[str, float]:
+        """Each of the measures that applies."""
+        protect, facts = protect or self.settings.protect, run[0]._asdict() | run[1]._asdict()
+        facts["truth"] = run.target.truth if run.target.held_out is None else None
+        facts["protected"] = np.isin(run.target.group, protect) if protect else None
+        return measure(names, **facts, top=top or self.settings.top, sign=self.settings.sign)
+
+    def by_item(self, run: Run) -> dict[str, Any]:
+        """Tied items take their middle rank."""
+        (scores, merit, *_), (items, group, truth, _) = run
+        truth_and_score = {
+            "truth": self.settings.sign * truth,
+            "score": self.settings.sign * scores,
+        }
+        ranks = {
+            "rank": mean_ranks(merit),
+            "true_rank": np.where(np.isnan(truth), np.nan, mean_ranks(truth)),
+        }
+        return {"item": items, "group": group} | truth_and_score | ranks
+
+    def by_group(self, run: Run) -> dict[str, Any]:
+        """The errors are NaN where a trial drew none of a group."""
+        error = run.outcome.scores - run.target.truth
+        groups = np.array([ALL, *self.groups], dtype=object)
+        inside = (groups[:, None] == run.target.group) | (groups[:, None] == ALL)
+        return {
+            "group": groups,
+            "size": (inside & ~np.isnan(run.outcome.scores)).sum(axis=1),
+            "bias": mean_inside(error, inside),
+            "rmse": np.sqrt(mean_inside(error**2, inside)),
+            "mae": mean_inside(np.abs(error), inside),
+            "optimal": np.full(len(groups), run.outcome.optimal),
+        }
+
+
+class Run(NamedTuple):
+    """One method in one trial."""
+
+    outcome: Outcome
+    target: Target
+
+
+class Runs(NamedTuple):
+    """A finished case, whose `outcomes` are methods × trials."""
 
     case: Case
     targets: Sequence[Target]
     outcomes: Sequence[Sequence[Outcome]]
 
-    @cached_property
-    def scores(self) -> Floats:
-        return np.array([[outcome.scores for outcome in row] for row in self.outcomes])
-
-    @cached_property
-    def truth(self) -> Floats:
-        unknown = np.full(self.scores.shape[-1], np.nan)
-        return np.array([unknown if one.truth is None else one.truth for one in self.targets])
-
-    @cached_property
-    def group(self) -> Names:
-        return np.array([target.group for target in self.targets])
-
-    def first_trial(self) -> CaseScores:
-        return CaseScores(self.case, self.targets[:1], [row[:1] for row in self.outcomes])
-
-    def members(self) -> dict[str, Mask]:
-        """Which scored items are in each group, after all of them together."""
-        scored = np.asarray(~np.isnan(self.scores).any(axis=0))
-        return {ALL: scored} | {name: scored & (self.group == name) for name in self.case.groups}
-
-    def samples(self, inside: Mask) -> dict[str, Floats]:
-        """The scores of some items from every trial, by method, and their true scores."""
-        named = zip([*self.case.labels, TRUTH], [*self.scores, self.truth], strict=True)
-        return {name: self.case.settings.sign * scores[inside] for name, scores in named}
-
-    def by_item(self) -> pd.DataFrame:
-        """A row a method, trial and item. Tied items take their middle rank."""
-        sign = self.case.settings.sign
-        return self._frame(
-            self.scores.shape,
-            trial=np.arange(len(self.truth))[:, None],
-            item=np.array([target.items for target in self.targets]),
-            group=self.group,
-            truth=sign * self.truth,
-            score=sign * self.scores,
-            rank=np.array([[mean_ranks(one.merit) for one in row] for row in self.outcomes]),
-            true_rank=np.where(np.isnan(self.truth), np.nan, list(map(mean_ranks, self.truth))),
+    def samples(self, group: str = ALL) -> pd.DataFrame:
+        """A row for each trial and scored item of a group, and a column a method and the truth."""
+        items, groups, truths, _ = zip(*self.targets, strict=True)
+        columns = [[one.scores for one in row] for row in self.outcomes] + [list(truths)]
+        names = [*(variant.label for variant in self.case.variants), TRUTH]
+        table = pd.DataFrame(np.transpose([*map(np.concatenate, columns)]), np.hstack(items), names)
+        return (
+            self.case.settings.sign * table[(np.hstack(groups) == group) | (group == ALL)].dropna()
         )
-
-    def by_group(self) -> pd.DataFrame:
-        """A row a method, trial and group. Measures are NaN where a trial drew none of a group."""
-        members, error = self.members(), self.scores - self.truth
-
-        def means(values: Floats) -> Floats:
-            return np.stack([mean_inside(values, inside) for inside in members.values()], axis=-1)
-
-        return self._frame(
-            (*error.shape[:2], len(members)),
-            trial=np.arange(len(self.truth))[:, None],
-            group=np.array(list(members), dtype=object),
-            size=np.stack([inside.sum(axis=-1) for inside in members.values()], axis=-1),
-            bias=means(error),
-            rmse=np.sqrt(means(error**2)),
-            mae=means(np.abs(error)),
-            optimal=np.array([[[one.optimal] for one in row] for row in self.outcomes]),
-        )
-
-    def measured(
-        self, names: Iterable[str], *, top: int | None = None, protect: Sequence[str] = ()
-    ) -> pd.DataFrame:
-        """A row a method and trial, with each of the measures that applies to the case."""
-        settings = self.case.settings
-        protect = protect or settings.protect
-        protected = np.isin(self.group, protect) if protect else [None] * len(self.group)
-        rows = [
-            {"case": self.case.variant.label, "method": label, "trial": trial}
-            | measure(
-                names,
-                **outcome._asdict(),
-                **self.targets[trial]._asdict(),
-                protected=protected[trial],
-                top=top or settings.top,
-                sign=settings.sign,
-            )
-            for label, outcomes in zip(self.case.labels, self.outcomes, strict=True)
-            for trial, outcome in enumerate(outcomes)
-        ]
-        return pd.DataFrame(rows)
-
-    def facts(self) -> pd.DataFrame:
-        """A row a method and trial, with its `queries` and `seconds`."""
-        return pd.DataFrame([outcome.facts for row in self.outcomes for outcome in row])
-
-    def _frame(self, shape: tuple[int, ...], **columns: NDArray[Any]) -> pd.DataFrame:
-        """Arrays that broadcast to `shape`, whose first axis is the methods, as tidy rows."""
-        flat = {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
-        labels = pd.DataFrame({"case": self.case.variant.label, "method": self.case.labels})
-        rows = labels.loc[labels.index.repeat(math.prod(shape[1:]))]
-        return rows.reset_index(drop=True).assign(**flat)

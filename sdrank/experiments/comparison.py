@@ -35,6 +35,7 @@ DEFAULT_METHODS = (
     "mean", "quadratic", "calibrated", "random", "random+calibrated", "random+nuclear",
     "oplp", "bflp", "cutoff",
 )  # fmt: skip
+USUAL = ("quality", "ndcg", "tau")
 # Past these sizes, in items × judges, a method takes minutes and so runs only if it is named.
 QUICK_TO_COMPLETE = 200_000
 QUICK_TO_ASK = 2_000_000
@@ -105,13 +106,11 @@ def compare(files: Any, **options: Any) -> Comparison:
             text = f"{asked.measure} is about a protected group."
             raise InputError(text, "Name one with ", Use(protect=...), ".", code="needs-protect")
         studies.append(study)
-        notices += study.cases[0].notices
         if slow:
             text = f"{name}: left out as slow at this size, unless named: {some(slow, 9)}."
             notices.append(Notice(text, code="slow-methods", place=name))
-    results = run_studies(studies, asked.folder, workers=asked.workers, cluster=asked.cluster)
-    by_name = {result.study.cases[0].variant.name: result for result in results}
-    return Comparison(by_name, asked.budget, baseline, asked.measure, notices)
+    result = run_studies(studies, asked.folder, workers=asked.workers, cluster=asked.cluster)
+    return Comparison(result, asked.budget, baseline, asked.measure, [*result.notices, *notices])
 
 
 def _named(methods: Any) -> dict[str, Method]:
@@ -140,16 +139,17 @@ def _named_files(files: Any) -> Mapping[str, Any]:
 
 
 def _slow(method: Method, dataset: Dataset) -> bool:
-    completes = isinstance(method.resolved(dataset.settings, 0).ranker, NuclearRanker)
+    ratings, _, settings = dataset.first
+    completes = isinstance(method.resolved(settings, 0).ranker, NuclearRanker)
     most = QUICK_TO_COMPLETE if completes else QUICK_TO_ASK if method.asks else np.inf
-    return dataset.cells > most
+    return len(ratings.items) * len(ratings.judges) > most
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Every trial's measurements, and their summaries."""
 
-    results: Mapping[str, StudyResult]
+    result: StudyResult
     budget: int
     baseline: str
     measure: str
@@ -162,48 +162,29 @@ class Comparison:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row a file, trial, method and budget, with every measure that applies."""
-        tables = {
-            name: _by_name(result.measures).join(result.cases[0].facts())
-            for name, result in self.results.items()
-        }
-        table = _by_file(
-            {n: rows.sort_values("trial", kind="stable") for n, rows in tables.items()}
-        )
-        first = [
-            "file",
-            "trial",
-            "method",
-            "budget",
-            "queries",
-            "seconds",
-            "quality",
-            "ndcg",
-            "tau",
-        ]
-        return table.reindex(columns=list(dict.fromkeys([*first, *table])))
+        facts = self.result.tabulate(lambda _, run: run.outcome.facts)[["queries", "seconds"]]
+        table = by_file(self.result.measures).join(facts)
+        table = table.iloc[np.lexsort((table["trial"], table["file"].factorize()[0]))]
+        first = ["file", "trial", "method", "budget", "queries", "seconds", *USUAL]
+        return table.reindex(columns=[*dict.fromkeys([*first, *table])]).reset_index(drop=True)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row a file and method, at the full budget, with its paired gain on the baseline."""
-        tables = {}
-        for name, rows in self._final.groupby("file", sort=False):
-            by_method = rows.groupby("method", sort=False)
-            table = by_method[self._shown].mean()
-            if "held_out" in rows:
-                taus = self.agreement.loc[name][table.index]
-                table["agreement"] = taus.mask(np.eye(len(taus), dtype=bool)).mean(axis=1)
-            gains = paired_table(rows, ["file"], [self._column(rows)], self.baseline)
-            table[["gain", "gain_low", "gain_high"]] = gains.filter(like="difference").to_numpy()
-            table["queries"] = by_method["queries"].mean()
-            # The first trial in a process also pays for imports.
-            table["seconds"] = by_method["seconds"].median()
-            tables[str(name)] = table.reset_index()
-        return _by_file(tables)
+        by_method = self._final.groupby(["file", "method"], sort=False)
+        table = by_method[self._shown].mean()
+        if "held_out" in table:
+            taus = self.agreement
+            table["agreement"] = (taus.sum(axis=1) - 1) / (taus.count(axis=1) - 1)
+        gains = paired_table(self._measured(self._final), ["file"], ["chosen"], self.baseline)
+        table[["gain", "gain_low", "gain_high"]] = gains.filter(like="difference").to_numpy()
+        # The first trial in a process also pays for imports.
+        return table.join(by_method.agg({"queries": "mean", "seconds": "median"})).reset_index()
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """A row a file, measure and method: the `mean`, and its `difference` from the baseline."""
-        taken = [name for name in MEASURES if name in self._final]
+        taken = [name for name in MEASURES if name in self.trials]
         table = paired_table(self._final, ["file"], taken, self.baseline)
         return table.dropna(subset="mean", ignore_index=True)
 
@@ -216,55 +197,47 @@ class Comparison:
     def agreement(self) -> pd.DataFrame:
         """The mean Kendall's tau between each two methods, indexed by file and method."""
         tables = {}
-        for file, result in self.results.items():
-            pairs = zip(result.study.cases[0].variants, result.cases[0].outcomes, strict=True)
+        for case, _, outcomes in self.result.cases:
+            pairs = zip(case.variants, outcomes, strict=True)
             final = {one.name: row for one, row in pairs if one.point["budget"] == self.budget}
-            taus = pd.DataFrame(1.0, list(final), list(final))
+            taus = tables[case.variant.name] = pd.DataFrame(1.0, list(final), list(final))
             for one, other in combinations(final, 2):
                 trials = zip(final[one], final[other], strict=True)
                 tau = np.mean([kendall_tau(a.merit, b.merit) for a, b in trials])
                 taus.loc[one, other] = taus.loc[other, one] = tau
-            tables[file] = taus
         return pd.concat(tables, names=["file", "method"])
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """From each file's first trial, a row a method and item: `rank` and `true_rank`."""
-        firsts = {n: replace(r, cases=[r.cases[0].first_trial()]) for n, r in self.results.items()}
-        table = _by_file({name: _by_name(result.scores) for name, result in firsts.items()})
-        final = table[table["budget"] == self.budget].reset_index(drop=True)
-        return final[["file", "method", "item", "rank", "true_rank"]]
+        firsts = [runs._replace(targets=runs.targets[:1]) for runs in self.result.cases]
+        table = by_file(replace(self.result, cases=firsts).scores).query("budget == @self.budget")
+        return table[["file", "method", "item", "rank", "true_rank"]].reset_index(drop=True)
 
     def curve(self, measure: str | None = None) -> pd.DataFrame:
         """A row a file, method and budget: the `mean` of the `measure`, from `low` to `high`."""
-        tables = {}
-        for name, rows in self.trials.groupby("file", sort=False):
-            column = self._column(rows, measure)
-            interval = mean_interval(rows.groupby(["method", "budget"], sort=False)[column])
-            tables[str(name)] = (
-                pd.DataFrame(interval._asdict()).reset_index().assign(measure=column)
-            )
-        return _by_file(tables)
+        rows = self._measured(self.trials, measure)
+        names = dict(zip(rows["file"], rows["measure"], strict=True))
+        return mean_table(rows, "chosen").assign(measure=lambda table: table["file"].map(names))
 
     def plot_budget(self, measure: str | None = None) -> Figure:
         """Quality, or another measure, against budget. Pass `budgets` to `compare` for lines."""
         from sdrank.experiments.plots.budgets import plot_budget_curves
 
-        return plot_budget_curves(self.curve(measure), self.tops)
+        return plot_budget_curves(self.curve(measure), self._tops)
 
     def plot_ranks(self) -> Figure:
         """Predicted against true rank; against the baseline's rank where there is no truth."""
         from sdrank.experiments.plots.budgets import plot_ranks
 
-        return plot_ranks(self.ranks, self.tops, self.baseline)
-
-    @property
-    def tops(self) -> dict[str, Any]:
-        """How many items are chosen from each file."""
-        return {name: result.study.cases[0].settings.top for name, result in self.results.items()}
+        return plot_ranks(self.ranks, self._tops, self.baseline)
 
     def __repr__(self) -> str:
         return "\n".join([terminal_table(self.table), *self.notes])
+
+    @property
+    def _tops(self) -> dict[str, Any]:
+        return {case.variant.name: case.settings.top for case, _, _ in self.result.cases}
 
     @property
     def _final(self) -> pd.DataFrame:
@@ -273,21 +246,26 @@ class Comparison:
     @property
     def _shown(self) -> list[str]:
         fairness = [name for name in FAIRNESS if name != "top_share"]
-        wanted = dict.fromkeys(["quality", "ndcg", "tau", self.measure, "held_out", *fairness])
+        wanted = dict.fromkeys([*USUAL, self.measure, "held_out", *fairness])
         return [name for name in wanted if name in self.trials]
 
-    def _column(self, rows: pd.DataFrame, measure: str | None = None) -> str:
-        """The measure, or `held_out` for a file that lacks the truth which it needs."""
+    def _measured(self, rows: pd.DataFrame, measure: str | None = None) -> pd.DataFrame:
+        """With the `chosen` measure, which is `held_out` for a file that lacks what it needs."""
         require_known("measure", measure := measure or self.measure, MEASURES)
-        if measure in rows and rows[measure].notna().any():
-            return measure
-        return "held_out" if rows["quality"].isna().all() else "quality"
+        own, other = (column for _, column in rows.reindex(columns=[measure, "held_out"]).items())
+        known = own.groupby(rows["file"]).transform("count") > 0
+        return rows.assign(
+            chosen=own.where(known, other), measure=np.where(known, measure, "held_out")
+        )
 
 
-def _by_name(table: pd.DataFrame) -> pd.DataFrame:
-    """A study's table with each method's name in place of its label, which has the budget too."""
-    return table.assign(method=table["model"]).drop(columns=["case", "generator", "model"])
+def by_file(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of a study over budgets, with the names of file and method in place of the labels."""
+    named = table.assign(method=table["model"]).rename(columns={"case": "file"})
+    return named.drop(columns=["generator", "model"])
 
 
-def _by_file(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, names=["file"]).reset_index("file").reset_index(drop=True)
+def mean_table(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """A row a file, method and budget, with the interval for the measure's mean over the trials."""
+    interval = mean_interval(trials.groupby(["file", "method", "budget"], sort=False)[measure])
+    return pd.DataFrame(interval._asdict()).reset_index().assign(measure=measure)

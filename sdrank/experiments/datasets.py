@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,12 +50,10 @@ class Split:
     """By strategy and budget: what was asked in this trial, and the seconds that it took."""
 
     @classmethod
-    def of(
-        cls, ratings: Ratings, seen: Mask, askable: Mask, truth: Floats | None, seed: int
-    ) -> Split:
+    def of(cls, table: Ratings, seen: Mask, askable: Mask, truth: Any, seed: int) -> Split:
         """The reviews that are neither seen nor askable are held out."""
-        parts = seen, askable, ~seen & ~askable
-        return cls(*map(ratings.select, parts), truth, seed)  # type: ignore[call-arg,arg-type]
+        held_out = table.select(~seen & ~askable)
+        return cls(table.select(seen), table.select(askable), held_out, truth, seed)
 
     @property
     def identity(self) -> object:
@@ -64,6 +62,12 @@ class Split:
         names = seen.items, seen.judges, seen.item_group, seen.judge_group, seen.withdrawn
         reviews = [(part.item, part.judge, part.score, part.confidence) for part in (seen, askable)]
         return described((names, reviews, sorted(seen.conflicts)))
+
+
+class Loaded(NamedTuple):
+    ratings: Ratings
+    truth: Floats | None
+    settings: Settings
 
 
 def _as_in_solve(name: str) -> Any:
@@ -136,27 +140,6 @@ class Dataset(Masking):
         """Whether each trial has a table of its own."""
         return callable(self.source) or isinstance(self.source, Scenario | LowRank)
 
-    @property
-    def settings(self) -> Settings:
-        return self._first[2]
-
-    @property
-    def files(self) -> list[str | PathLike[str]]:
-        """What it reads, which no output may replace."""
-        source = self.source
-        beside = truth_beside(source) if isinstance(source, str | PathLike) else None
-        read = source.files if isinstance(source, Ratings) else ()
-        return [p for p in (source, beside, self.truth, *read) if isinstance(p, str | PathLike)]
-
-    @property
-    def size(self) -> int:
-        """How many items have a score."""
-        return int(np.count_nonzero(self._first[0].reviews))
-
-    @property
-    def cells(self) -> int:
-        return len(self._first[0].items) * len(self._first[0].judges)
-
     def notices(self, trial: Split, budget: int, name: str) -> list[Notice]:
         """What a trial hides, and what follows from that."""
         seen, askable, held_out = len(trial.seen), len(trial.askable), len(trial.held_out)
@@ -170,13 +153,14 @@ class Dataset(Masking):
                 text += " That takes two from one judge, so here only the agreement may be known."
         if 0 < askable <= budget:
             text += " The budget covers all that can be asked for, so only the rankers differ."
-        if self._chosen and self.mask_name.endswith("-panels") and not fully_rated(self._first[0]):
+        panels = self._chosen and self.mask_name.endswith("-panels")
+        if panels and not fully_rated(self.first.ratings):
             text += " It is not fully rated, so the mask does not apply."
         return [Notice(text, code="hidden-reviews", place=name)]
 
     def split(self, budget: int, seed: int) -> Split:
         """The trial with this seed, where the most that any method may ask for is `budget`."""
-        ratings, truth, settings = self._load(seed) if self.drawn else self._first
+        ratings, truth, settings = self._load(seed) if self.drawn else self.first
         if self.plant:
             ratings = plant_bias(ratings, **self.plant, seed=seed, scale=settings.scale)
         ratings, rng = oriented(ratings, settings), np.random.default_rng(random_stream(seed, 0))
@@ -192,11 +176,13 @@ class Dataset(Masking):
         return self.mask is not None or self.panel_count is not None
 
     @cached_property
-    def _first(self) -> tuple[Ratings, Floats | None, Settings]:
+    def first(self) -> Loaded:
+        """The only table, or else the one drawn with seed 0."""
         return self._load(0)
 
-    def _load(self, seed: int) -> tuple[Ratings, Floats | None, Settings]:
-        source, truth = self.source, None
+    def _load(self, seed: int) -> Loaded:
+        source = self.source
+        truth: Any = None
         given = {name: value for name in SETTINGS if (value := getattr(self, name))}
         if isinstance(source, Scenario) and source.clip:
             given.setdefault("scale", source.scale)
@@ -212,12 +198,13 @@ class Dataset(Masking):
         ratings, settings = prepare(source, **given)
         if np.count_nonzero(ratings.reviews) < 2:
             raise InputError("Fewer than two items have a score.", code="nothing-to-rank")
+        truth = truth if self.truth is None else self.truth
+        files = *ratings.files, *(str(p) for p in (source, truth) if isinstance(p, str | PathLike))
         # A judge's own ranking, or the round reached, would give away the reviews that are hidden.
-        ratings = replace(
-            ratings, comparisons=Comparisons(), category=None, reached=None, locate=None
-        )
-        truth = true_scores(truth if self.truth is None else self.truth, ratings)
-        return ratings, None if truth is None else ratings.standing(settings.sign * truth), settings
+        ratings = replace(ratings, comparisons=Comparisons(), category=None, reached=None)
+        ratings, truth = replace(ratings, files=files, locate=None), true_scores(truth, ratings)
+        truth = None if truth is None else ratings.standing(settings.sign * truth)
+        return Loaded(ratings, truth, settings)
 
     def _seen(self, ratings: Ratings, budget: int, rng: np.random.Generator) -> Mask | None:
         """Which reviews the mask shows; None if it does not apply."""
@@ -297,14 +284,12 @@ def true_scores(truth: Any, ratings: Ratings) -> Floats | None:
         # A long table repeats an item's truth on each of its reviews.
         by_item = given.astype(float).groupby(given.index.astype(str))
     except (KeyError, OSError, TypeError, ValueError) as error:
-        raise InputError(
-            f"Cannot read {truth if isinstance(truth, str | PathLike) else 'it'} as the truth "
-            f"({error}).",
-            "It needs the columns item and truth, with a number for each item.",
-            code="bad-truth",
-        ) from None
+        name = truth if isinstance(truth, str | PathLike) else "that"
+        remedy = "It needs the columns item and truth, with a number for each item."
+        text = f"Cannot read {name} as the truth ({error})."
+        raise InputError(text, remedy, code="bad-truth") from None
     kinds = by_item.nunique().reindex(ratings.items, fill_value=0).to_numpy()
-    scores = by_item.first().reindex(ratings.items).to_numpy()
+    scores = np.asarray(by_item.first().reindex(ratings.items), dtype=np.float64)
     for fault, wrong in (("no score", ~np.isfinite(scores)), ("two scores", kinds > 1)):
         if len(items := ratings.items[wrong & (ratings.reviews > 0)]):
             text = f"The truth has {fault} for {some(items)}."

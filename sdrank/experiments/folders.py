@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -25,12 +26,8 @@ def make_folder(folder: str | PathLike[str]) -> Path:
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot use {folder} as a folder: {error.strerror}.",
-            "Choose another.",
-            code="unwritable",
-            place=str(folder),
-        ) from None
+        text = f"Cannot use {folder} as a folder: {error.strerror}."
+        raise InputError(text, "Choose another.", code="unwritable", place=str(folder)) from None
     return Path(folder)
 
 
@@ -44,9 +41,10 @@ def save_outputs(
     """
     folder = make_folder(folder)
     record = folder / f".sdrank-{command}.json"
-    recorded, written, notices = _read_record(record), {}, []
-    ours = {path for path in folder.iterdir() if path.name in recorded}
-    ours = {path for path in ours if _digest(path) == recorded[path.name]}
+    recorded, written, notices = {}, {}, []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        recorded = dict(json.loads(record.read_bytes())["files"])
+    ours = {p for p in folder.iterdir() if p.name in recorded and _digest(p) == recorded[p.name]}
     for name, output in outputs.items():
         content, path = _rendered(name, output), folder / name
         digest = sha256(content).hexdigest()
@@ -65,13 +63,6 @@ def save_outputs(
     with replacing(record) as draft:
         draft.write_text(json.dumps({"format": 1, "files": written}))
     return notices
-
-
-def _read_record(path: Path) -> dict[str, str]:
-    try:
-        return dict(json.loads(path.read_bytes())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
 
 
 def _digest(path: Path) -> str | None:

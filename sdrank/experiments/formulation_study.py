@@ -1,173 +1,160 @@
-"""Every solver on the same instances, steps and penalties."""
+"""`formulations`: every solver on the same instances, steps and penalties, from the same start."""
 
 from __future__ import annotations
 
-import gc
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import product
+from os import PathLike
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from rich.console import Console
-from rich.progress import track
 
-from sdrank.data.errors import InputError, LimitError
+from sdrank.data.errors import InputError, require_number, require_whole
 from sdrank.data.ratings import Ratings
-from sdrank.experiments.isolation import isolated, peak_megabytes
-from sdrank.io.reading import Source, check_scores, read_ratings
+from sdrank.experiments.runner import Plan, Task, blaming, run
+from sdrank.experiments.store import VERSION, described
+from sdrank.experiments.timing import COLUMNS, SOLVED, Benchmark
 from sdrank.model import ModelSource, load_model
-from sdrank.model.problem import Problem
 from sdrank.ranking.ranking import make_instance
-from sdrank.ranking.settings import Settings
-from sdrank.solvers import SOLVERS, Solution, UserSolver, solve_problem
+from sdrank.ranking.settings import Settings, prepare
+from sdrank.solvers import SOLVERS
 from sdrank.solvers.catalogue import find_solver
 
 EVERY_SOLVER = tuple(name for name in SOLVERS if name != "auto")
-REPEAT_UNDER = 0.2
-"""A solve of fewer seconds than this is repeated, and the fastest of three runs counts."""
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One solver on one problem. Times are in seconds, and NaN is 'not known'."""
-
-    status: str
-    variables: float = math.nan
-    rows: float = math.nan
-    rounds: float = math.nan
-    build: float = math.nan
-    hand_over: float = math.nan
-    solve: float = math.nan
-    certify: float = math.nan
-    seconds: float = math.nan
-    peak_mb: float = math.nan
-    objective: float = math.nan
-    gap: float = math.nan
-    rounding_loss: float = math.nan
-    note: str = ""
+# The whole-grid forms finish in a second or so on a grid with about this many steps.
+COARSE_STEPS = 20
+ALIKE = ["model", "step", "start"]
+"""Only runs that agree in these columns are pooled."""
 
 
 def formulations(
-    instances: Source | Sequence[Source] | Mapping[str, Source],
+    instances: Any,
     *,
-    models: ModelSource | Sequence[ModelSource] = ("quadratic",),
-    steps: float | Sequence[float | None] = (None,),
-    solvers: str | UserSolver | Sequence[str | UserSolver] = EVERY_SOLVER,
+    models: ModelSource | Sequence[ModelSource] | None = None,
+    steps: float | Sequence[float | None] | None = None,
+    solvers: Any = None,
+    starts: str | Sequence[str] | None = None,
+    seeds: int = 1,
     time_limit: float = 30.0,
+    folder: str | PathLike[str] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """A row for each instance, model, step and solver. Other options are those of `solve`.
+    """A row for each instance, model, step, seed, start and solver.
 
-    A solver is a name in `SOLVERS`, `pyomo:NAME`, or a function from a `Problem` to its scores.
-    The objective is that of the solver's own answer, before any certificate.
+    Args:
+        instances: One or several of what `solve` takes. A dictionary names them.
+        models: By default `quadratic`, or a competition file's model.
+        steps: By default that of `solve` if solvers are named. Otherwise the grid has 20 to 50
+            steps, so that the whole-grid forms finish.
+        solvers: Names in `SOLVERS`, `pyomo:NAME`, `Formulation`s, or functions from a `Problem` to
+            its scores. A dictionary names them. The default is all of `SOLVERS`.
+        starts: "relaxation", "cold" or both. Every solver is run from each.
+        seeds: How many orders of the items to try. The optimum is the same in each.
+        time_limit: Seconds for each solve.
+        folder: Keeps each measurement, so that a second run makes only those that are missing.
+        options: Those of `solve`.
     """
-    settings = Settings(time_limit=time_limit, **options)
-    solvers = _several("solver", solvers)
-    names = [find_solver(solver).name for solver in solvers]
-    grid = product(_named(instances), _several("model", models), _several("step", steps))
-    cases = [
-        (name, ratings, _for_model(settings, model, step)) for (name, ratings), model, step in grid
-    ]
-    # A refusal of the last case must not come after the others have been measured.
-    for _, ratings, case in cases:
-        check_scores(ratings, settings.scale)
-        make_instance(ratings, case)
-    rows, console = [], Console(stderr=True)
-    for name, ratings, case in track(
-        cases, "Solving", console=console, transient=True, disable=not console.is_terminal
-    ):
-        instance = make_instance(ratings, case)
-        problem = instance.problem
-        optimum = solve_problem(replace(problem)).objective
-        labels = {"file": name, "items": problem.count, "reviews": len(ratings)}
-        labels |= {"model": instance.model.name, "step": problem.grid.step}
-        for solver, label in zip(solvers, names, strict=True):
-            run = partial(_measure, problem, solver, time_limit, optimum)
-            outcome = _as_row(isolated(run, 1.2 * time_limit + 5), time_limit)
-            rows.append(labels | {"solver": label} | vars(outcome))
-    table = pd.DataFrame(rows).astype(dict.fromkeys(["variables", "rows", "rounds"], "Int64"))
+    require_whole("The number of seeds", seeds, least=1)
+    named = _named_solvers(EVERY_SOLVER if solvers is None else solvers)
+    files = _named_instances(instances, options | {"time_limit": time_limit})
+    coarse = _coarse_step(ratings for ratings, _ in files.values()) if solvers is None else None
+    plans, labels = [], []
+    for name, (ratings, settings) in files.items():
+        stated = options | (ratings.competition.options(Settings) if ratings.competition else {})
+        usual = settings.model if "model" in stated else "quadratic"
+        runs = list(product(_several("start", starts, settings.start), named))
+        tasks = [_task(label, named[label], start) for start, label in runs]
+        for source, step in product(
+            _several("model", models, usual), _several("step", steps, settings.step or coarse)
+        ):
+            model = load_model(source)
+            protect = settings.protect if model.protects else ()
+            case = replace(settings, model=model, step=step, protect=protect)
+            # A refusal of the last case must not come after the others have been measured.
+            with blaming(name):
+                problem = make_instance(ratings, case).problem
+            identity = VERSION, described((ratings.to_frame(), ratings.comparisons, case))
+            draw = lru_cache(1)(partial(Benchmark.of, ratings, case))
+            plans.append(Plan(name, draw, dict.fromkeys(range(seeds), identity), tasks))
+            about = {"file": name, "items": problem.count, "reviews": len(ratings)}
+            labels.append((about | {"model": model.name, "step": problem.grid.step}, runs))
+    # Solves that shared the machine would slow each other.
+    finished, _ = run(plans, folder, workers=1, progress="Solving")
+    table = pd.DataFrame(
+        about | {"seed": seed, "start": start, "solver": label} | outcomes[seed].facts
+        for (about, runs), done in zip(labels, finished, strict=True)
+        for seed in range(seeds)
+        for (start, label), outcomes in zip(runs, done, strict=True)
+    )
+    table = table.reindex(columns=[*table.columns[:8], *COLUMNS]).astype(COLUMNS)
     times = dict.fromkeys(["build", "hand_over", "solve", "certify", "seconds"], 4)
-    return table.round(times | {"peak_mb": 1})
+    return table.round(times | {"peak_mb": 1}).assign(time_limit=float(time_limit))
 
 
-def _several(what: str, given: Any) -> list[Any]:
+def summarise_formulations(table: pd.DataFrame, shift: float = 0.01) -> pd.DataFrame:
+    """From the table of `formulations`, a row for each model, step, start and solver.
+
+    `seconds` is the shifted geometric mean, exp(mean(log(t + shift))) − shift, in which a run that
+    did not reach the optimum counts as the time limit. `relative` is its ratio to the least.
+    """
+    require_number("The shift", shift, least=0)
+    solved = table["status"].isin(SOLVED)
+    logs = np.log(table["seconds"].where(solved, table["time_limit"]).clip(1e-4) + shift)
+    groups = table.assign(solved=solved, log=logs).groupby([*ALIKE, "solver"], sort=False)
+    summary = groups.agg(
+        runs=("solved", "size"),
+        solved=("solved", "sum"),
+        seconds=("log", "mean"),
+        variables=("variables", "max"),
+        rows=("rows", "max"),
+        peak_mb=("peak_mb", "max"),
+        gap=("gap", "max"),
+    )
+    seconds = (np.exp(summary["seconds"]) - shift).where(summary["solved"] > 0)
+    summary.insert(3, "relative", (seconds / seconds.groupby(ALIKE).transform("min")).round(2))
+    return summary.assign(seconds=seconds.round(4)).reset_index()
+
+
+def _task(label: str, solver: Any, start: Any) -> Task:
+    Settings(start=start)
+    measure = partial(Benchmark.measure, solver=solver, start=start)
+    return Task(label, described((solver, start)), measure, batch=(label, start))
+
+
+def _several(what: str, given: Any, default: object = None) -> list[Any]:
+    given = default if given is None else given
     one = isinstance(given, str | pd.DataFrame) or not isinstance(given, Iterable)
     if listed := [given] if one else list(given):
         return listed
-    raise InputError(f"Give at least one {what}.")
+    raise InputError(f"Give at least one {what}.", code="bad-value")
 
 
-def _named(instances: Any) -> list[tuple[str, Ratings]]:
-    if isinstance(instances, Mapping):
-        return [(name, read_ratings(source)) for name, source in instances.items()]
-    read = [read_ratings(source) for source in _several("instance", instances)]
-    names = [Path(ratings.source).name for ratings in read]
-    if len(set(names)) < len(names):
-        names = [f"{name} {number}" for number, name in enumerate(names, 1)]
-    return list(zip(names, read, strict=True))
+def _by_name(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
+    """Names that repeat are told apart by their position."""
+    labels = (f"{name} {n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1))
+    return dict(zip(labels, values, strict=True))
 
 
-def _for_model(settings: Settings, source: ModelSource, step: float | None) -> Settings:
-    model = load_model(source)
-    protect = settings.protect if model.protects else ()
-    return replace(settings, model=model, step=step, protect=protect)
+def _named_solvers(solvers: Any) -> dict[str, Any]:
+    listed = _several("solver", solvers.values() if isinstance(solvers, Mapping) else solvers)
+    names = [find_solver(solver).name for solver in listed]
+    return _by_name(list(solvers) if isinstance(solvers, Mapping) else names, listed)
 
 
-def _measure(
-    problem: Problem, solver: str | UserSolver, time_limit: float, optimum: float
-) -> Measurement:
-    # The parent's objects are not this solver's garbage, and visiting them would copy their pages.
-    gc.freeze()
-    before = peak_megabytes()
-    runs = [_timed(problem, solver, time_limit)]
-    memory = peak_megabytes() - before
-    if runs[0][0] < REPEAT_UNDER:
-        runs += [_timed(problem, solver, time_limit) for _ in range(2)]
-    seconds, solution = min(runs, key=lambda run: run[0])
-    effort, objective = solution.effort, problem.objective(solution.found)
-    gap = round((objective - optimum) / (abs(optimum) or 1), 13) + 0.0
-    rounding_loss = math.nan
-    if solver == "relaxed":
-        status, rounding_loss = (
-            "lower bound",
-            problem.at(problem.grid.nearest(solution.found)) - optimum,
-        )
-    else:
-        status = "optimal" if gap <= 1e-9 else "approximate"
-    return Measurement(
-        "time limit" if solution.timed_out else status,
-        effort.variables,
-        effort.rows,
-        effort.rounds,
-        effort.start + effort.build,
-        effort.hand_over,
-        effort.solve,
-        effort.certify,
-        seconds - effort.certify,
-        memory,
-        objective,
-        gap,
-        rounding_loss,
-    )
+def _named_instances(given: Any, options: Mapping[str, Any]) -> dict[str, tuple[Ratings, Settings]]:
+    listed = _several("instance", given.values() if isinstance(given, Mapping) else given)
+    read = [prepare(source, **options) for source in listed]
+    names = [Path(ratings.source).name for ratings, _ in read]
+    return _by_name(list(given) if isinstance(given, Mapping) else names, read)
 
 
-def _timed(problem: Problem, solver: str | UserSolver, limit: float) -> tuple[float, Solution]:
-    began = perf_counter()
-    # A copy has none of an earlier run's cached matrices.
-    cliques = problem.cliques and replace(problem.cliques)
-    solution = solve_problem(replace(problem, cliques=cliques), solver, limit)
-    return perf_counter() - began, solution
-
-
-def _as_row(outcome: Measurement | Exception, time_limit: float) -> Measurement:
-    if isinstance(outcome, Measurement):
-        return outcome
-    if isinstance(outcome, TimeoutError):
-        return Measurement("time limit", note=f"Ended after overrunning {time_limit:g} s.")
-    status = "too large" if isinstance(outcome, LimitError | MemoryError) else "failed"
-    return Measurement(status, note=str(outcome).split(". ")[0] or type(outcome).__name__)
+def _coarse_step(tables: Iterable[Ratings]) -> float:
+    """One step for all the instances, so that their times can be pooled."""
+    longest = max(np.ptp(ratings.score) if len(ratings) else 0 for ratings in tables) or 1
+    power = 10.0 ** math.floor(math.log10(longest / COARSE_STEPS))
+    return max(n * power for n in (1, 2, 5) if n == 1 or n * power <= longest / COARSE_STEPS)

@@ -9,8 +9,6 @@ from sdrank import fairness, metrics
 from sdrank.data.arrays import Floats, Mask
 from sdrank.data.ratings import Ratings
 
-ALL = "all"
-TRUTH = "truth"
 # A judge's pairs grow with the square of their reviews, so each review meets only the next few.
 PARTNERS = 50
 
@@ -28,14 +26,13 @@ def rmse(scores: Floats, truth: Floats) -> Any:
 
 
 def percent_error(scores: Floats, truth: Floats) -> Any:
-    """The mean size of Goel's percentage error."""
     return mean_inside(np.abs(metrics.percentage_error(scores, truth)))
 
 
 def spearman(merit: Floats, truth: Floats) -> float:
     """The correlation of the ranks; 0 if either side ties all items."""
     one, other = (metrics.mean_ranks(each) - (len(merit) + 1) / 2 for each in (merit, truth))
-    return one @ other / (np.sqrt((one @ one) * (other @ other)) or 1)
+    return float(one @ other / (np.sqrt((one @ one) * (other @ other)) or 1))
 
 
 def rank_error(merit: Floats, truth: Floats) -> float:

@@ -16,8 +16,8 @@ from sdrank.data.threads import one_thread
 Job = TypeVar("Job")
 Returned = TypeVar("Returned")
 
-# Starting workers and importing the libraries in each takes a second or two; less work stays here.
-SECONDS_WORTH_WORKERS = 3.0
+# Starting workers and importing the libraries in each takes time; fewer seconds of work stay here.
+WORTH_WORKERS = 3.0
 SECONDS_BEFORE_JUDGING = 0.5
 
 
@@ -82,12 +82,8 @@ def _finished(
 def _needs_workers(workers: int | None, done: int, total: int, start: float) -> bool:
     if workers is not None:
         return workers > 1
-    spent = perf_counter() - start
-    return (
-        spent > SECONDS_BEFORE_JUDGING
-        and total - done > 1
-        and spent * (total - done) > SECONDS_WORTH_WORKERS * done
-    )
+    spent, left = perf_counter() - start, total - done
+    return spent > SECONDS_BEFORE_JUDGING and left > 1 and spent * left > WORTH_WORKERS * done
 
 
 def _client(address: str) -> Any:
@@ -96,15 +92,12 @@ def _client(address: str) -> Any:
 
         return Client(address, set_as_default=False)
     except ImportError:
-        raise InputError(
-            "A cluster needs Dask.", "Install the extra sdrank[dask].", code="needs-dask"
-        ) from None
+        remedy = "Install the extra sdrank[dask]."
+        raise InputError("A cluster needs Dask.", remedy, code="needs-dask") from None
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {address!r} ({error}).",
-            "Check the address, or leave it out to use this machine's cores.",
-            code="no-scheduler",
-        ) from None
+        text = f"No Dask scheduler answers at {address!r} ({error})."
+        remedy = "Check the address, or leave it out to use this machine's cores."
+        raise InputError(text, remedy, code="no-scheduler") from None
 
 
 def _numbered(function: Callable[[Job], Returned], index: int, job: Job) -> tuple[int, Returned]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError, counted, require_known
 from sdrank.data.notices import Notice
 from sdrank.experiments import significance
-from sdrank.experiments.cases import CaseScores, plan_case
+from sdrank.experiments.cases import ALL, Case, Run, Runs
 from sdrank.experiments.folders import save_outputs
 from sdrank.experiments.measures import FAIRNESS, MEASURES
 from sdrank.experiments.paired import compact_table, mean_interval, paired_table
@@ -26,14 +25,14 @@ from sdrank.experiments.study_files import load_study
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-ERRORS = ("bias", "rmse", "mae")
+Folder = str | PathLike[str]
 # Each of Tukey's p-values is a double integral, and their number is the square of the methods'.
 MOST_METHODS_FOR_SAVED_TUKEY = 8
 
 
 def run_study(
     study: Study | str | PathLike[str],
-    folder: str | PathLike[str] | None = None,
+    folder: Folder | None = None,
     *,
     workers: int | None = None,
     cluster: str | None = None,
@@ -44,23 +43,18 @@ def run_study(
     missing. The results do not depend on where, or in how many sittings, the trials ran.
     """
     study = study if isinstance(study, Study) else load_study(study)
-    return run_studies([study], folder, workers=workers, cluster=cluster)[0]
+    return run_studies([study], folder, workers=workers, cluster=cluster)
 
 
-def run_studies(
-    studies: Sequence[Study], folder: str | PathLike[str] | None, **running: Any
-) -> list[StudyResult]:
-    """Several studies in one run."""
-    planned = {case: plan_case(case) for study in studies for case in study.cases}
-    plans = [plan for plan, _ in planned.values()]
-    done = dict(zip(planned, run(plans, folder, progress="Ranking", **running), strict=True))
-    results = []
-    for study in studies:
-        cases = [CaseScores(case, planned[case][1], done[case].outcomes) for case in study.cases]
-        solved = sum(done[case].solved for case in study.cases)
-        total = sum(len(case.methods) * len(case.seeds) for case in study.cases)
-        results.append(StudyResult(study, cases, solved, total - solved))
-    return results
+def run_studies(studies: Sequence[Study], folder: Folder | None, **running: Any) -> StudyResult:
+    """The cases of several studies as one result, with the first one's measures and baseline."""
+    cases = [case for study in studies for case in study.cases]
+    plans, targets = zip(*(case.plan() for case in cases), strict=True)
+    outcomes, solved = run(plans, folder, progress="Ranking", **running)
+    total = sum(len(case.methods) * len(case.seeds) for case in cases)
+    return StudyResult(
+        studies[0], list(map(Runs, cases, targets, outcomes)), solved, total - solved
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,25 +62,22 @@ class StudyResult:
     """A `case` is a generator, and a `method` a model, at one point of the grid.
 
     An error is how much better a score is than the true score. Intervals are 95% t intervals over
-    the trials.
+    the trials. This run `solved` so many rankings, and `reused` those that it found finished.
     """
 
     study: Study
-    cases: Sequence[CaseScores]
+    cases: Sequence[Runs]
     solved: int
-    """How many solves this run made."""
     reused: int
-    """How many it found finished."""
 
     def __repr__(self) -> str:
-        methods = {label for case in self.study.cases for label in case.labels}
-        sizes = len(self.cases), len(methods), self.study.trials
+        sizes = len(self.cases), self._points["method"].nunique(), self.study.trials
         return f"<StudyResult: {', '.join(map(counted, sizes, ('case', 'method', 'trial')))}>"
 
     @property
     def notices(self) -> list[Notice]:
         """What the trials hide of each generator's reviews."""
-        return list(dict.fromkeys(one for case in self.study.cases for one in case.notices))
+        return list(dict.fromkeys(one for runs in self.cases for one in runs.case.notices))
 
     @cached_property
     def measures(self) -> pd.DataFrame:
@@ -96,19 +87,19 @@ class StudyResult:
     def at_top(self, top: int | None) -> pd.DataFrame:
         """`measures` of the same rankings at another top than the one that the methods aimed at."""
         names = self.study.measures or MEASURES
-        return self._with_parameters(_stack(case.measured(names, top=top) for case in self.cases))
+        return self._labelled(self.tabulate(lambda case, one: case.measured(names, top, (), one)))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row a case and method, with each measure's mean over the trials."""
         means = self.measures.groupby(["case", "method"], sort=False)[self._measured].mean()
-        return self._with_parameters(means.reset_index())
+        return self._labelled(means.reset_index())
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """A row a case, measure and method: the `mean`, and its `difference` from the baseline."""
         table = paired_table(self.measures, ["case"], self._measured, self.study.baseline)
-        return self._with_parameters(table.dropna(subset="mean"))
+        return self._labelled(table.dropna(subset="mean"))
 
     @cached_property
     def compact(self) -> pd.DataFrame:
@@ -118,22 +109,23 @@ class StudyResult:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row a case, method, trial and item: `group`, `truth`, `score`, `rank`, `true_rank`."""
-        return self._with_parameters(_stack(case.by_item() for case in self.cases))
+        return self._labelled(_unnested(self.tabulate(Case.by_item)))
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row a case, method, trial and group: `size`, `bias` (mean error), `rmse`, `mae`."""
-        return self._with_parameters(_stack(case.by_group() for case in self.cases))
+        return self._labelled(_unnested(self.tabulate(Case.by_group)))
 
     @cached_property
     def errors(self) -> pd.DataFrame:
         """A row a case, method and group: the trials' mean `bias`, `rmse` and `mae`."""
-        return self._with_parameters(_averaged(self.trials, "bias", ["rmse", "mae"]))
+        return self._averaged(self.trials, "bias", ["rmse", "mae"])
 
     @cached_property
     def paired(self) -> pd.DataFrame:
         """Each method's `difference` from the baseline, trial by trial, by group and error."""
-        table = paired_table(self.trials, ["case", "group"], ERRORS, self.study.baseline)
+        by, errors = ["case", "group"], ["bias", "rmse", "mae"]
+        table = paired_table(self.trials, by, errors, self.study.baseline)
         table = table[table["method"] != table["baseline"]].drop(columns=["mean", "low", "high"])
         return table.rename(columns=lambda c: c.removeprefix("difference_")).reset_index(drop=True)
 
@@ -156,33 +148,41 @@ class StudyResult:
         """
         table = self._trade_off("gap", ["rmse", "spearman"])
         efficient = [_efficient(rows) for _, rows in table.groupby("case", sort=False)]
-        return self._with_parameters(table.assign(efficient=np.concatenate(efficient)))
+        table.insert([*table].index("generator"), "efficient", np.concatenate(efficient))
+        return table
 
     def plot_frontier(self, accuracy: str = "rmse", fairness: str = "gap") -> Figure:
         """A measure of accuracy against one of fairness, with a panel for each case."""
         from sdrank.experiments.plots.frontier import plot_frontier
 
-        against_truth = [name for name in MEASURES if name not in (*FAIRNESS, "held_out")]
-        require_known("measure of accuracy", accuracy, against_truth)
+        require_known("measure of accuracy", accuracy, MEASURES.keys() - {*FAIRNESS, "held_out"})
         require_known("measure of fairness", fairness, FAIRNESS)
-        if (accuracy, fairness) == ("rmse", "gap"):
-            table = self.frontier
-        else:
-            table = self._with_parameters(self._trade_off(fairness, [accuracy]))
-        points = {one.label: one.point for case in self.study.cases for one in case.variants}
+        usual = (accuracy, fairness) == ("rmse", "gap")
+        table = self.frontier if usual else self._trade_off(fairness, [accuracy])
+        points = {one.label: one.point for runs in self.cases for one in runs.case.variants}
         return plot_frontier(table, points, accuracy, fairness)
 
-    def save(self, folder: str | PathLike[str]) -> list[Notice]:
+    def save(self, folder: Folder) -> list[Notice]:
         """Write the tables as CSV files, and the frontiers' plots. No other file is replaced."""
         names = ["summary", "intervals", "measures", "trials", "errors", "paired", "anova"]
-        if max(len(case.methods) for case in self.study.cases) <= MOST_METHODS_FOR_SAVED_TUKEY:
+        if max(len(runs.outcomes) for runs in self.cases) <= MOST_METHODS_FOR_SAVED_TUKEY:
             names.append("tukey")
         outputs = {f"{name}.csv": getattr(self, name) for name in names}
         if self._grouped:
             outputs |= {"frontier.csv": self.frontier, "frontier.png": self.plot_frontier()}
-        if any(scores.case.settings.protect for scores in self._grouped):
+        if any(runs.case.settings.protect for runs in self._grouped):
             outputs["selection.png"] = self.plot_frontier("merit_share", "selection_ratio")
         return save_outputs(folder, "study", outputs)
+
+    def tabulate(self, columns: Callable[[Case, Run], dict[str, Any]]) -> pd.DataFrame:
+        """A row a case, method and trial, with the columns that a function gives for each."""
+        return pd.DataFrame(
+            {"case": case.variant.label, "method": method.label, "trial": trial}
+            | columns(case, one)
+            for case, targets, outcomes in self.cases
+            for method, row in zip(case.variants, outcomes, strict=True)
+            for trial, one in enumerate(map(Run, row, targets))
+        )
 
     @property
     def _measured(self) -> list[str]:
@@ -190,54 +190,58 @@ class StudyResult:
         return [name for name in self.study.measures or MEASURES if name in taken]
 
     @property
-    def _grouped(self) -> list[CaseScores]:
-        return [s for s in self.cases if len(s.case.groups) > 1 and s.targets[0].truth is not None]
+    def _grouped(self) -> list[Runs]:
+        return [r for r in self.cases if len(r.case.groups) > 1 and r.targets[0].held_out is None]
 
     def _trade_off(self, fairness: str, accuracy: list[str]) -> pd.DataFrame:
+        def columns(case: Case, one: Run) -> dict[str, Any]:
+            protect = case.settings.protect or [
+                min(reversed(case.groups), key=case.groups.__getitem__)
+            ]
+            found = case.measured([fairness, *accuracy], None, protect, one)
+            return found | {"group": ", ".join(protect)}
+
         if not self._grouped:
             text = "A frontier needs a generator with a truth and two or more item groups."
             raise InputError(text, code="no-item-groups")
-        tables = []
-        for scores in self._grouped:
-            shares = scores.case.groups
-            protect = scores.case.settings.protect or [
-                min(reversed(shares), key=shares.__getitem__)
-            ]
-            table = scores.measured([fairness, *accuracy], protect=protect)
-            tables.append(table.assign(group=", ".join(protect)))
-        return _averaged(_stack(tables), fairness, accuracy)
+        trials = replace(self, cases=self._grouped).tabulate(columns)
+        return self._averaged(trials, fairness, accuracy)
 
-    def _tested(
-        self, test: Callable[[Mapping[str, Floats]], pd.DataFrame], columns: list[str]
-    ) -> pd.DataFrame:
+    def _averaged(self, trials: pd.DataFrame, main: str, others: list[str]) -> pd.DataFrame:
+        """Means over the trials, with an interval for the `main` measure."""
+        groups = trials.groupby(["case", "method", "group"], sort=False)
+        ends = zip([main, f"{main}_low", f"{main}_high"], mean_interval(groups[main]), strict=True)
+        return self._labelled(pd.DataFrame(dict(ends)).join(groups[others].mean()).reset_index())
+
+    def _tested(self, test: Callable[[pd.DataFrame], Any], columns: list[str]) -> pd.DataFrame:
+        # Both tests divide by the variance within the samples.
         tables = [
-            test(samples).assign(case=scores.case.variant.label, group=group)
-            for scores in self.cases
-            for group, inside in scores.members().items()
-            if significance.testable(samples := scores.samples(inside & ~np.isnan(scores.truth)))
+            test(samples).assign(case=runs.case.variant.label, group=group)
+            for runs in self.cases
+            for group in (ALL, *runs.case.groups)
+            if ((samples := runs.samples(group)).nunique() > 1).any()
         ]
-        return _stack(tables or [pd.DataFrame()]).reindex(columns=["case", "group", *columns])
+        table = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+        return table.reindex(columns=["case", "group", *columns])
 
-    def _with_parameters(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add the generator, the model and a column a parameter, to group and plot by."""
-        points = pd.DataFrame(
+    @cached_property
+    def _points(self) -> pd.DataFrame:
+        return pd.DataFrame(
             {"case": case.variant.label, "method": model.label, "generator": case.variant.name}
             | {"model": model.name, **case.variant.point, **model.point}
-            for case in self.study.cases
+            for case, _, _ in self.cases
             for model in case.variants
         )
-        return table.merge(points, "left", ["case", "method"], suffixes=("", "_parameter"))
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Add the generator, the model and a column a parameter, to group and plot by."""
+        return table.merge(self._points, "left", ["case", "method"], suffixes=("", "_parameter"))
 
 
-def _stack(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True)
-
-
-def _averaged(trials: pd.DataFrame, main: str, others: list[str]) -> pd.DataFrame:
-    """Means over the trials, with an interval for the `main` measure."""
-    groups = trials.groupby(["case", "method", "group"], sort=False)
-    parts = zip([main, f"{main}_low", f"{main}_high"], mean_interval(groups[main]), strict=True)
-    return pd.DataFrame(dict(parts)).join(groups[others].mean()).reset_index()
+def _unnested(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each entry of the arrays that follow the case, the method and the trial."""
+    labels = table.iloc[table.index.repeat(table["group"].map(len)), :3].reset_index(drop=True)
+    return labels.assign(**{name: np.concatenate(list(table[name])) for name in table.columns[3:]})
 
 
 def _efficient(rows: pd.DataFrame) -> list[bool]:

@@ -1,11 +1,8 @@
 """Run every method on every trial, apart from what an earlier run has finished."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -17,8 +14,7 @@ from sdrank.experiments.store import Outcome, digest, open_store
 TASKS_A_JOB = 8
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """One method. Its `identity` is plain data that holds all that decides its outcome."""
 
     label: str
@@ -29,8 +25,7 @@ class Task:
     size: int = 0
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """One case: `draw(seed)` makes a trial, and `trials` has the identity of each seed's."""
 
     label: str
@@ -39,51 +34,32 @@ class Plan:
     tasks: Sequence[Task]
 
 
-class Finished(NamedTuple):
-    """A plan's outcomes as tasks × trials, and how many of them this run had to work out."""
-
-    outcomes: list[list[Outcome]]
-    solved: int
-
-
-class _Job(NamedTuple):
-    label: str
-    draw: Callable[[int], Any]
-    seed: int
-    tasks: dict[str, Task]
-
-
 def run(
     plans: Sequence[Plan], folder: str | PathLike[str] | None = None, **running: Any
-) -> list[Finished]:
-    """Carry out the plans, with the options of `run_jobs`. A `folder` keeps each outcome."""
-    # For each plan and seed, the key of each task.
-    keys = [
-        {seed: [digest(trial, t.identity) for t in p.tasks] for seed, trial in p.trials.items()}
-        for p in plans
-    ]
+) -> tuple[list[list[list[Outcome]]], int]:
+    """The outcomes as plans × tasks × trials, and how many of them had to be worked out.
+
+    A `folder` keeps each outcome as it finishes. The other options are those of `run_jobs`.
+    """
     with open_store(folder) as store:
-        jobs, solved, planned = [], [], set()
-        for plan, by_seed in zip(plans, keys, strict=True):
-            solved.append(0)
-            for seed, names in by_seed.items():
-                missing = {
-                    key: task
-                    for key, task in zip(names, plan.tasks, strict=True)
-                    if (key, seed) not in planned and not store.has(key, seed)
-                }
-                planned |= {(key, seed) for key in missing}
-                solved[-1] += len(missing)
-                jobs += [_Job(plan.label, plan.draw, seed, part) for part in _batches(missing)]
+        known, batches = store.finished(), defaultdict[Any, dict[str, Task]](dict)
+        for number, plan in enumerate(plans):
+            for place, task in enumerate(sorted(plan.tasks, key=lambda task: -task.size)):
+                batch = task.batch, place // TASKS_A_JOB if task.batch is None else 0
+                for seed, trial in plan.trials.items():
+                    if (key := digest(trial, task.identity), seed) not in known:
+                        known.add((key, seed))
+                        batches[seed, number, batch][key] = task
         # Every case has its first trial early, so that a refusal does not end a long run.
-        jobs.sort(key=lambda job: job.seed)
-        for job, outcomes in run_jobs(_run, jobs, **running):
-            store.save(job.seed, outcomes)
-        by_trial = [[store.load(names, seed) for seed, names in each.items()] for each in keys]
-    return [
-        Finished(list(map(list, zip(*outcomes, strict=True))), count)
-        for outcomes, count in zip(by_trial, solved, strict=True)
-    ]
+        ordered = sorted(batches.items(), key=lambda pair: pair[0][:2])
+        jobs = [(seed, plans[n].label, plans[n].draw, tasks) for (seed, n, _), tasks in ordered]
+        for (seed, *_), outcomes in run_jobs(_run, jobs, **running):
+            store.save(seed, outcomes)
+
+        def load(plan: Plan, task: Task) -> list[Outcome]:
+            return [store.load(digest(one, task.identity), n) for n, one in plan.trials.items()]
+
+        return [[load(p, task) for task in p.tasks] for p in plans], sum(map(len, batches.values()))
 
 
 @contextmanager
@@ -93,21 +69,14 @@ def blaming(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         said = error.notice
-        raise type(error)(
-            f"{place}: {said.text}", *said.remedy, code=said.code, place=said.place or place
-        ) from None
+        text = f"{place}: {said.text}"
+        raise type(error)(text, *said.remedy, code=said.code, place=said.place or place) from None
 
 
-def _batches(tasks: Mapping[str, Task]) -> list[dict[str, Task]]:
-    batches: dict[Hashable, dict[str, Task]] = defaultdict(dict)
-    for number, (key, task) in enumerate(sorted(tasks.items(), key=lambda pair: -pair[1].size)):
-        batches[task.batch, number // TASKS_A_JOB if task.batch is None else 0][key] = task
-    return list(batches.values())
-
-
-def _run(job: _Job) -> dict[str, Outcome]:
-    trial, outcomes = job.draw(job.seed), {}
-    for key, task in job.tasks.items():
-        with blaming(f"{task.label} on {job.label}, seed {job.seed}"):
+def _run(job: tuple[int, str, Callable[[int], Any], dict[str, Task]]) -> dict[str, Outcome]:
+    seed, label, draw, tasks = job
+    trial, outcomes = draw(seed), {}
+    for key, task in tasks.items():
+        with blaming(f"{task.label} on {label}, seed {seed}"):
             outcomes[key] = task.run(trial)
     return outcomes

@@ -10,9 +10,9 @@ import inspect
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -59,17 +59,18 @@ class Outcome(NamedTuple):
     """What the run itself measured, such as its seconds."""
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(NamedTuple):
     connection: sqlite3.Connection
 
-    def has(self, key: str, seed: int) -> bool:
-        return self._row("1", key, seed) is not None
+    def finished(self) -> set[tuple[str, int]]:
+        rows = self.connection.execute("SELECT key, seed FROM solves")
+        return {(key, int(seed)) for key, seed in rows}
 
-    def load(self, keys: Iterable[str], seed: int) -> list[Outcome]:
-        rows = (self._row("scores, merit, optimal, facts", key, seed) for key in keys)
-        read = partial(np.frombuffer, dtype="<f8")
-        return [Outcome(read(x), read(y), bool(ok), json.loads(facts)) for x, y, ok, facts in rows]
+    def load(self, key: str, seed: int) -> Outcome:
+        query = "SELECT scores, merit, optimal, facts FROM solves WHERE key = ? AND seed = ?"
+        scores, merit, optimal, facts = self.connection.execute(query, (key, str(seed))).fetchone()
+        arrays = np.frombuffer(scores, "<f8"), np.frombuffer(merit, "<f8")
+        return Outcome(*arrays, bool(optimal), json.loads(facts))
 
     def save(self, seed: int, outcomes: Mapping[str, Outcome]) -> None:
         rows = [
@@ -78,10 +79,6 @@ class Store:
         ]
         with self.connection:
             self.connection.executemany("REPLACE INTO solves VALUES (?, ?, ?, ?, ?, ?)", rows)
-
-    def _row(self, columns: str, key: str, seed: int) -> Any:
-        query = f"SELECT {columns} FROM solves WHERE key = ? AND seed = ?"
-        return self.connection.execute(query, (key, str(seed))).fetchone()
 
 
 @contextmanager
@@ -98,14 +95,9 @@ def open_store(folder: str | PathLike[str] | None) -> Iterator[Store]:
                 connection.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")
             yield Store(connection)
     except sqlite3.Error as error:
-        raise InputError(
-            f"Cannot keep the finished trials in {path}: {error}.",
-            "Choose another folder with ",
-            Use(folder=...),
-            ".",
-            code="unusable-store",
-            place=str(path),
-        ) from None
+        text = f"Cannot keep the finished trials in {path}: {error}."
+        remedy = "Choose another folder with ", Use(folder=...), "."
+        raise InputError(text, *remedy, code="unusable-store", place=str(path)) from None
 
 
 def digest(*identities: object) -> str:

@@ -17,13 +17,12 @@ import numpy as np
 from sdrank.budget import check_ranker
 from sdrank.data.errors import InputError, counted, require_known, require_whole
 from sdrank.data.limits import STUDY_SCORES, TRIALS, VARIANTS
-from sdrank.data.notices import Notice
+from sdrank.experiments.cases import ALL, TRUTH, Case, Variant
 from sdrank.experiments.datasets import Dataset, Split
-from sdrank.experiments.measures import ALL, MEASURES, TRUTH
-from sdrank.experiments.methods import Method, as_method
+from sdrank.experiments.measures import MEASURES
+from sdrank.experiments.methods import as_method
 from sdrank.experiments.runner import blaming
 from sdrank.model.model import as_names
-from sdrank.ranking.settings import Settings
 from sdrank.simulation.draw import load_scenario
 from sdrank.simulation.scenario import Scenario, combinations
 from sdrank.solvers.catalogue import find_solver
@@ -32,51 +31,11 @@ DEFAULT_TOP = "20%"
 LABELS = ("case", "generator", "method", "model", "trial", "item", "group", "measure")
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(NamedTuple):
     """A generator or a model that depends on some of the grid's parameters."""
 
     parameters: tuple[str, ...]
     build: Callable[..., Any]
-
-
-class Variant(NamedTuple):
-    """A generator or a model at one point of the grid."""
-
-    name: str
-    point: Mapping[str, Any]
-
-    @property
-    def label(self) -> str:
-        values = ", ".join(f"{name}={value}" for name, value in self.point.items())
-        return f"{self.name} ({values})" if values else self.name
-
-    def fits(self, other: Variant) -> bool:
-        """Whether the two agree on the parameters that both use."""
-        return all(other.point.get(name, value) == value for name, value in self.point.items())
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """A generator at one point of the grid, with the methods that are tried on it."""
-
-    variant: Variant
-    dataset: Dataset
-    settings: Settings
-    variants: list[Variant]
-    methods: list[Method]
-    seeds: range
-    groups: dict[str, float]
-    """Each group of items, with its relative share."""
-    notices: list[Notice]
-
-    @property
-    def labels(self) -> list[str]:
-        return [variant.label for variant in self.variants]
-
-    @property
-    def draw(self) -> Callable[[int], Split]:
-        return partial(self.dataset.split, _most_asked(self.methods))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +47,9 @@ class Study:
     that returns one: its arguments name parameters of `grid`, and it is tried at every
     combination of their values. A generator whose first argument is `seed` draws the ratings and
     their truth itself, and a model whose first is `ratings` is a ranker.
+
+    Trial t is drawn with the seed `seed + t`. `top` is a count, or a share such as the default
+    "20%". The `baseline` is by default the first method, and the `measures` all that apply.
     """
 
     generators: Mapping[str, Any]
@@ -95,20 +57,14 @@ class Study:
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     trials: int = 40
     seed: int = 0
-    """Trial t is drawn with seed `seed + t`."""
     protect: tuple[str, ...] = ()
-    """The groups that "@protected" stands for, and that the measures of fairness are about."""
     baseline: str | None = None
-    """The method that the others are paired with: by default the first."""
     solver: str = "auto"
     step: float | None = None
     allow_unanchored: bool = False
     top: int | str | None = None
-    """How many items are chosen, or a share such as "20%", which is the default."""
     budget: int = 0
-    """How many hidden reviews a strategy may ask for."""
     measures: tuple[str, ...] = ()
-    """The measures to take: by default all that apply."""
 
     def __post_init__(self) -> None:
         for name in ("protect", "measures"):
@@ -126,31 +82,28 @@ class Study:
         if TRUTH in self.models:
             raise _reserved(TRUTH, "model")
         self._check_grid()
-        size = sum(c.dataset.size * len(c.methods) * len(c.seeds) for c in self.cases)
-        STUDY_SCORES.check(size, "Use fewer trials, items or points of the grid.")
+        size = sum(len(c.dataset.first.ratings.items) * len(c.methods) for c in self.cases)
+        STUDY_SCORES.check(size * self.trials, "Use fewer trials, items or points of the grid.")
 
     @cached_property
     def cases(self) -> list[Case]:
         """Each generator at each of its points."""
-        methods = []
-        for variant, build in self._expand(self.models, "ratings"):
+        (generators, models), methods, cases = self._templates, [], []
+        for variant, build in self._expand(models):
             with blaming(f"The model {variant.label}"):
                 methods.append((variant, as_method(build())))
-        cases = []
-        for variant, build in self._expand(self.generators, "seed"):
+        for variant, build in self._expand(generators):
             with blaming(variant.label):
                 fitting = [pair for pair in methods if pair[0].fits(variant)]
                 cases.append(self._case(variant, as_dataset(build()), fitting))
         return cases
 
-    def _case(
-        self, variant: Variant, dataset: Dataset, tried: list[tuple[Variant, Method]]
-    ) -> Case:
-        own = dataset.settings
+    def _case(self, variant: Variant, dataset: Dataset, tried: list[tuple[Variant, Any]]) -> Case:
+        ratings, _, own = dataset.first
         settings = replace(
             own,
-            protect=own.protect or self.protect,
-            top=_places(dataset.top, self.top, own.top, items=dataset.size),
+            protect=dataset.protect or self.protect or own.protect,
+            top=_places(dataset.top, self.top, own.top, items=int(ratings.rated.sum())),
             step=own.step if self.step is None else self.step,
             solver=own.solver if self.solver == "auto" else self.solver,
             allow_unanchored=own.allow_unanchored or self.allow_unanchored,
@@ -159,8 +112,9 @@ class Study:
         for each, method in tried:
             with blaming(f"The model {each.label}"):
                 methods.append(method.resolved(settings, self.budget))
-        first = dataset.split(_most_asked(methods), self.seed)
-        if first.identity != dataset.split(_most_asked(methods), self.seed).identity:
+        budget = max(method.budget or 0 for method in methods)
+        first = dataset.split(budget, self.seed)
+        if first.identity != dataset.split(budget, self.seed).identity:
             text = "It gives other ratings each time for the same seed."
             raise InputError(text, "Draw from that seed alone.", code="unseeded-generator")
         groups = _groups(dataset, first)
@@ -176,14 +130,17 @@ class Study:
         # If no trial differs from another, repeats would feign a narrow interval.
         varies = dataset.drawn or dataset.plant or len(first.askable) or len(first.held_out)
         seeds = range(self.seed, self.seed + (self.trials if varies else 1))
-        notices = dataset.notices(first, _most_asked(methods), variant.name)
-        return Case(variant, dataset, settings, variants, methods, seeds, groups, notices)
+        notices = dataset.notices(first, budget, variant.name)
+        return Case(variant, dataset, settings, variants, methods, budget, seeds, groups, notices)
 
-    def _expand(
-        self, named: Mapping[str, Any], subject: str
-    ) -> Iterator[tuple[Variant, Callable[[], Any]]]:
-        for name, source in named.items():
-            template = as_template(source, self.grid, subject)
+    @cached_property
+    def _templates(self) -> list[dict[str, Template]]:
+        """Those of the generators, and those of the models."""
+        kinds = (self.generators, "seed"), (self.models, "ratings")
+        return [{n: _template(e, self.grid, by) for n, e in named.items()} for named, by in kinds]
+
+    def _expand(self, named: Mapping[str, Template]) -> Iterator[tuple[Variant, Any]]:
+        for name, template in named.items():
             axes = [self.grid[parameter] for parameter in template.parameters]
             VARIANTS.check(math.prod(map(len, axes)), f"Give {name} fewer values.")
             for values in product(*axes):
@@ -191,12 +148,7 @@ class Study:
                 yield Variant(name, point), partial(template.build, **point)
 
     def _check_grid(self) -> None:
-        used = [
-            name
-            for named, subject in ((self.generators, "seed"), (self.models, "ratings"))
-            for source in named.values()
-            for name in as_template(source, self.grid, subject).parameters
-        ]
+        used = [name for kind in self._templates for t in kind.values() for name in t.parameters]
         for name in used:
             require_known("parameter of the grid", name, self.grid)
         for name, values in self.grid.items():
@@ -218,7 +170,7 @@ def as_dataset(source: Any) -> Dataset:
     return source if isinstance(source, Dataset) else Dataset(source)
 
 
-def as_template(source: Any, grid: Mapping[str, object], subject: str) -> Template:
+def _template(source: Any, grid: Mapping[str, object], subject: str) -> Template:
     """A function builds a generator or a model, unless it takes the `subject` and so is one."""
     if isinstance(source, Template):
         return source
@@ -232,17 +184,12 @@ def as_template(source: Any, grid: Mapping[str, object], subject: str) -> Templa
     return Template(tuple(swept), lambda **point: partial(source, **point) if point else source)
 
 
-def _most_asked(methods: Sequence[Method]) -> int:
-    return max(method.budget or 0 for method in methods)
-
-
 def _places(*tops: int | str | None, items: int) -> int:
     """The first top that is stated, as a number of items."""
     top = next((top for top in tops if top is not None), DEFAULT_TOP)
-    if isinstance(top, str) and top.isdecimal():
-        top = int(top)
-    elif isinstance(top, str) and re.fullmatch(r"\d+(\.\d+)?%", top) and float(top[:-1]):
-        top = max(round(float(top[:-1]) * items / 100), 1)
+    if isinstance(top, str) and (share := re.fullmatch(r"(\d*\.?\d+)%", top)) and float(share[1]):
+        top = max(int(float(share[1]) * items / 100 + 0.5), 1)
+    top = int(top) if str(top).isdecimal() else top
     require_whole("top", top, least=1)
     if int(top) >= items:
         text = f"The top {top} takes in all {counted(items, 'item')}."

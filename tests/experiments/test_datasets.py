@@ -64,9 +64,7 @@ def result(tmp_path_factory):
 def test_the_truth_is_taken_before_the_bias_is_planted(result):
     rows = result.scores.query("method == 'asking'")
     assert rows["truth"].tolist() == pytest.approx([*FULL.means] * 4)
-    assert (rows["score"] - rows["truth"]).tolist() == pytest.approx(
-        [*-2.0 * (rows["group"] == "b")]
-    )
+    assert np.allclose(rows["score"] - rows["truth"], -2.0 * (rows["group"] == "b"))
 
 
 def test_each_method_meets_the_same_trial(result):
@@ -151,16 +149,12 @@ def test_functions_draw_and_rank_and_are_swept():
     assert 0 < tau[2] == -tau[3] < 1
 
 
-@pytest.mark.parametrize(
-    ("draw", "message"),
-    [
-        (lambda seed: sdrank.simulate(seed=np.random.default_rng().integers(2**60)), "same seed"),
-        (lambda seed: sdrank.simulate(items=10 + seed), "number of items differs"),
-    ],
-)
-def test_a_function_whose_trials_cannot_be_paired_is_refused(draw, message):
-    with pytest.raises(InputError, match=message):
-        run_study(Study({"mine": draw}, {"mean": "mean"}, trials=2))
+def test_a_function_may_draw_any_number_of_items_but_only_from_its_seed():
+    study = Study({"mine": lambda seed: sdrank.simulate(items=10 + seed)}, {"m": "mean"}, trials=2)
+    assert run_study(study).trials.query("group == 'all'")["size"].tolist() == [10, 11]
+    rng = np.random.default_rng(0)
+    with pytest.raises(InputError, match="same seed"):
+        replace(study, generators={"mine": lambda seed: sdrank.simulate(seed=rng.integers(999))})
 
 
 def test_a_table_with_nothing_hidden_has_one_trial():

@@ -1,7 +1,5 @@
 """The two papers' experiments, each with a check of its claims."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 
@@ -10,9 +8,10 @@ import pandas as pd
 from sdrank.data.errors import require_known, require_whole
 from sdrank.data.notices import Notice
 from sdrank.experiments.folders import save_outputs
+from sdrank.experiments.papers import goel, phule
 from sdrank.experiments.results import run_studies
 
-PAPERS = ("goel", "phule")
+COLUMNS = ["claim", "paper", "ours", "holds"]
 
 
 def reproduce(
@@ -32,21 +31,21 @@ def reproduce(
     interview scores, without which that part of Phule et al. is left out. A second run in the same
     folder solves only what is missing. The table's `attrs["notices"]` names any file kept there.
     """
-    from sdrank.experiments.papers import goel, phule
-
-    require_known("paper", paper, (*PAPERS, "both"))
+    require_known("paper", paper, ("goel", "phule", "both"))
     require_whole("The seed", seed, least=0)
     studies = {}
     if paper != "phule":
         studies["goel"] = goel.studies(quick, seed), goel.report
     if paper != "goel":
         studies["phule"] = phule.studies(quick, seed, mit), phule.report
-    tables, notices = [], list[Notice]()
+    rows, notices = list[tuple[object, ...]](), list[Notice]()
     for name, (planned, report) in studies.items():
         inside = Path(folder, name)
         claims, outputs = report(run_studies(planned, inside, workers=workers, cluster=cluster))
-        notices += save_outputs(inside, "reproduce", outputs | {"claims.csv": claims})
-        tables.append(claims.assign(source=name)[["source", *claims.columns]])
-    table = pd.concat(tables, ignore_index=True)
+        own = [(*claim, bool(holds)) for *claim, holds in claims]
+        outputs["claims.csv"] = pd.DataFrame(own, columns=COLUMNS)
+        notices += save_outputs(inside, "reproduce", outputs)
+        rows += [(name, *claim) for claim in own]
+    table = pd.DataFrame(rows, columns=["source", *COLUMNS])
     table.attrs["notices"] = notices
     return table

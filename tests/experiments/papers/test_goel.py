@@ -41,8 +41,8 @@ def test_figure_15_is_the_first_trial(folder):
         ("Quadratic SD and the mean agree", True),
         ("Quadratic SD is the mean", True),
         ("always cancels", False),
-        ("Scenario 1, f = 5: λ = 0.1 and 0.01 differ", False),
-        ("Scenario 1, f = 20: λ = 0.05 and 0.01 agree", True),
+        ("Scenario 1, f = 5, all: λ = 0.1 and λ = 0.01 differ", False),
+        ("Scenario 1, f = 20, all: λ = 0.05 and λ = 0.01 agree", True),
         ("adjusted model differs from the mean", False),
     ],
 )

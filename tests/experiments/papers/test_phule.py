@@ -5,18 +5,8 @@ import pandas as pd
 import pytest
 
 from sdrank.data.errors import InputError
-from sdrank.experiments.papers import phule
-from sdrank.experiments.papers.phule.claims import check_claims
-from sdrank.experiments.papers.phule.experiment import (
-    BFLP,
-    MEAN,
-    METHODS,
-    MIT,
-    OPLP,
-    VARIANTS,
-    Experiment,
-)
-from sdrank.experiments.papers.phule.outputs import table_2
+from sdrank.experiments.papers import COLUMNS, phule
+from sdrank.experiments.papers.phule import BFLP, MEAN, METHODS, MIT, OPLP, VARIANTS, table_2
 from sdrank.experiments.results import run_studies
 
 
@@ -40,18 +30,13 @@ def mit(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def results(mit):
-    return run_studies([shrunk(study) for study in phule.studies(True, 0, mit)], None, workers=1)
+def report(mit):
+    studies = [shrunk(study) for study in phule.studies(True, 0, mit)]
+    return phule.report(run_studies(studies, None, workers=1))
 
 
-@pytest.fixture(scope="module")
-def experiment(results):
-    return Experiment.of(results)
-
-
-def test_every_table_and_figure_is_made(results):
-    claims, outputs = phule.report(results)
-    assert claims.columns.tolist() == ["claim", "paper", "ours", "holds"]
+def test_every_table_and_figure_is_made(report):
+    claims, outputs = pd.DataFrame(report[0], columns=COLUMNS), report[1]
     assert claims["claim"].is_unique
     figures = {"figure-2", "figure-3", "figure-4", "figure-5", "500-candidates"}
     assert {name.removesuffix(".png") for name in outputs if name.endswith(".png")} == figures
@@ -61,12 +46,13 @@ def test_every_table_and_figure_is_made(results):
 
 
 @pytest.mark.parametrize(("lead", "holds"), [(0.1, True), (0.0, False), (-0.1, False)])
-def test_a_claim_holds_only_if_the_measurements_say_so(experiment, lead, holds):
-    finals = experiment.finals.query("file != @MIT")
+def test_a_claim_holds_only_if_the_measurements_say_so(report, lead, holds):
+    finals = report[1]["trials.csv"].query("file != @MIT")
     value = 0.5 + lead * finals["method"].isin([OPLP, BFLP])
-    claims = check_claims(experiment._replace(finals=finals.assign(ndcg=value, quality=value)))
+    finals = finals.assign(ndcg=value, quality=value)
+    claims = pd.DataFrame(phule.check_claims(finals, finals, None), columns=COLUMNS)
     assert not claims["claim"].str.contains(MIT).any()
-    wins = claims[claims["claim"].str.contains("eight") & ~claims["claim"].str.contains("500")]
+    wins = claims[claims["claim"].str.contains("baselines") & ~claims["claim"].str.contains("500")]
     assert wins["holds"].tolist() == [holds] * 8
 
 
@@ -85,5 +71,5 @@ def test_another_table_is_not_taken_for_the_mit_data(tmp_path):
 
 def test_the_mean_on_the_real_panels(real_data):
     study = shrunk(phule.studies(True, 0, real_data / "mit_interview.csv")[1])
-    finals = Experiment.of(run_studies([replace(study, trials=1)], None)).finals
-    assert finals.query("method == @MEAN and top == 25")["quality"].item() == pytest.approx(0.56)
+    measures = run_studies([replace(study, trials=1)], None).measures
+    assert measures.query("model == @MEAN")["quality"].tolist() == pytest.approx([0.56] * 2)

@@ -1,5 +1,0 @@
-"""Both papers in one call."""
-
-from sdrank.experiments.papers import reproduce
-
-__all__ = ["reproduce"]
