@@ -32,6 +32,9 @@ from .experiments.results import StudyResult as StudyResult
 from .experiments.results import run_study as run_study
 from .experiments.study import Study as Study
 from .experiments.study_files import load_study as load_study
+from .experiments.tuning import Tuning as Tuning
+from .experiments.tuning import tune as tune
+from .experiments.tuning import tune_study as tune_study
 from .fairness import DetConstSort as DetConstSort
 from .fairness import FaIr as FaIr
 from .fairness import Quota as Quota
@@ -67,7 +70,9 @@ from .ranking.pyomo_models import pyomo_model as pyomo_model
 from .ranking.pyomo_models import solve_pyomo as solve_pyomo
 from .ranking.result import Result as Result
 from .ranking.result import solve as solve
-from .reporting import report as report
+from .reporting.feedback import Feedback as Feedback
+from .reporting.feedback import feedback as feedback
+from .reporting.page import report as report
 from .reporting.plots import plot_groups as plot_groups
 from .reporting.plots import plot_judges as plot_judges
 from .reporting.plots import plot_movers as plot_movers

@@ -16,6 +16,7 @@ READERS = {
         "select": "Choose the winners under your rules, and record the decision.",
         "verify": "Check that the files still give a recorded decision.",
         "report": "Write one page for the committee.",
+        "feedback": "Write a page for each entrant.",
     },
     "For optimisation researchers": {
         "formulations": "Time solvers and formulations on the same instances.",
@@ -25,6 +26,7 @@ READERS = {
         "simulate": "Draw ratings whose true scores are known.",
         "compare": "Compare ranking methods on the same masks and seeds.",
         "study": "Run a study file: instances, methods and measures.",
+        "tune": "Find the weight of a penalty that reaches a gap or a share.",
         "reproduce": "Run both papers' experiments, and check their claims.",
     },
 }

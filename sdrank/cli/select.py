@@ -13,6 +13,7 @@ from sdrank.data.options import declared
 from sdrank.data.ratings import Ratings
 from sdrank.ranking.result import solve
 from sdrank.ranking.settings import Settings
+from sdrank.reporting.workbook import sheets
 from sdrank.selection.decision import Decision, select
 from sdrank.selection.rules import Rules
 
@@ -48,4 +49,4 @@ def command(
     decision = decide(read(), settings, rules)
     notify(f"{decision.summary} Digest {decision.digest}.")
     folder = Path(click.get_current_context().params["output"] or "-").parent
-    emit(decision.table, decision.document(folder))
+    emit(decision.table, decision.document(folder), lambda: sheets(decision))

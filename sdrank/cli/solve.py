@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from os.path import realpath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import pandas as pd
 
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, input_files, note, notify, output_options
 from sdrank.data.errors import InputError
+from sdrank.data.ratings import Ratings
+from sdrank.io.output import check_target
+from sdrank.ranking.result import Result, solve
 from sdrank.ranking.settings import Settings
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from sdrank.data.ratings import Ratings
-    from sdrank.ranking.result import Result
 
 
 @click.command("solve")
@@ -48,9 +47,6 @@ def command(
 
     The options that show something print it in place of the ranking. JSON holds both.
     """
-    from sdrank.io.output import check_target
-    from sdrank.ranking.result import solve
-
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:
         both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
@@ -75,7 +71,13 @@ def command(
         table = _view(result, asked[0])
         emit(_with_lists_as_text(table), result.document() | {asked[0]: table})
     else:
-        emit(result.table, result.document())
+        emit(result.table, result.document(), partial(_sheets, result))
+
+
+def _sheets(result: Result) -> dict[str, pd.DataFrame]:
+    from sdrank.reporting.workbook import sheets
+
+    return sheets(result)
 
 
 def _view(result: Result, name: str) -> pd.DataFrame:

@@ -58,7 +58,7 @@ class Ranking(Instance):
     scores: Floats
     merit: Floats
     ranks: Floats
-    warnings: tuple[str | Notice, ...]
+    notices: tuple[Notice, ...]
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -145,7 +145,7 @@ def make_instance(ratings: Ratings, settings: Settings) -> Instance:
 def make_ranking(instance: Instance, solution: Solution) -> Ranking:
     """Put labels on a solution."""
     ratings, problem = instance.ratings, instance.problem
-    warnings = [
+    notices = [
         *(instance.fit.notices if instance.fit else ()),
         *_solver_notices(problem, solution),
     ]
@@ -153,7 +153,7 @@ def make_ranking(instance: Instance, solution: Solution) -> Ranking:
     # Where side constraints shaped the scores, those without the bounds would say nothing.
     if problem.grid.bounded and (instance.side is None or solution.solver == "cut"):
         merit, held = _past_the_bounds(problem, solution)
-        warnings += _bound_notices(instance, held)
+        notices += _bound_notices(instance, held)
     elif not problem.grid.bounded and _at_an_end(problem.grid, merit).any():
         raise needs_scale(instance.model.name)
     scores, order = np.full((2, len(ratings.items)), np.nan)
@@ -168,7 +168,7 @@ def make_ranking(instance: Instance, solution: Solution) -> Ranking:
         scores=scores,
         merit=ratings.standing(order),
         ranks=ranks,
-        warnings=tuple(warnings),
+        notices=tuple(notices),
     )
 
 

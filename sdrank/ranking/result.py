@@ -48,14 +48,14 @@ class Result:
     @classmethod
     def of(cls, ranking: Ranking) -> Result:
         ratings = ranking.ratings
-        notices = [*ratings.notices, *panel_notices(ratings), *ranking.warnings]
+        notices = [*ratings.notices, *panel_notices(ratings), *ranking.notices]
         extras = []
         if ranking.settings.top is not None:
             readings, more = other_readings(ranking)
             extras = [intervals(ranking)] + ([] if readings is None else [readings])
             notices += more
         notices += prize_notices(ranking)
-        return cls(ranking, item_table(ranking, extras, ranking.settings.show), notices)  # type: ignore[arg-type]
+        return cls(ranking, item_table(ranking, extras, ranking.settings.show), notices)
 
     @property
     def warnings(self) -> list[str]:
