@@ -25,6 +25,7 @@ from .experiments.comparison import Comparison as Comparison
 from .experiments.comparison import compare as compare
 from .experiments.datasets import Dataset as Dataset
 from .experiments.formulation_study import formulations as formulations
+from .experiments.formulation_study import summarise_formulations as summarise_formulations
 from .experiments.methods import Method as Method
 from .experiments.papers import reproduce as reproduce
 from .experiments.plots.solvers import plot_formulations as plot_formulations
