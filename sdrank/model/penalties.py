@@ -28,6 +28,8 @@ class Penalty(ABC):
     """A vectorised convex function. A new penalty needs `__call__` and nothing else."""
 
     bends_only_at_zero: ClassVar[bool] = False
+    smooth: ClassVar[bool] = False
+    """Whether the slope and the curvature are known to have no jumps."""
 
     @abstractmethod
     def __call__(self, d: Floats) -> Floats:
@@ -68,6 +70,7 @@ class Even(Penalty):
 class Quadratic(Even):
     """weight · d²"""
 
+    smooth = True
     weight: float = 1.0
 
     def __post_init__(self) -> None:
@@ -133,6 +136,7 @@ class Huber(Even):
 class Exponential(Penalty):
     """weight · exp(rate · d). A negative rate lifts a score and a positive one lowers it."""
 
+    smooth = True
     weight: float = 1.0
     rate: float = -1.0
 

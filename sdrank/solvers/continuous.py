@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.model.problem import Grid, Orders, Problem, TermSums
-from sdrank.solvers.coupling import Coupling
+from sdrank.solvers.coupling import Coupling, Edges
 
 DENSE_UP_TO = 200
 NEWTON_STEPS = 60
@@ -34,49 +34,56 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
     low, high = (bound * grid.step for bound in problem.region.stated)
     scores = problem.projected(problem.guess)
     if problem.quadratic:
-        model = _LocalModel(problem, scores, problem.spread)
-        free, held = model.steps(low - scores, high - scores, accuracy=1e-6)
+        model = _LocalModel(problem, scores, problem.spread, check_time)
+        free = model.unbounded_step()
+        held = model.bounded_step(free, low - scores, high - scores, accuracy=1e-4)
         unbounded = None if problem.restricted else scores + free
         return Start(model.rounded(scores, scores + held, grid), unbounded=unbounded)
 
-    # Slopes are measured over a width that shrinks with the steps, which rounds off the kinks.
-    width, shortest = problem.spread / 8, problem.least_stride
+    # Slopes are measured over a width that shrinks with the steps, which rounds off any kinks.
+    shortest = problem.least_stride * grid.step
+    groups = problem.singles.terms + problem.links.sums.terms
+    width = shortest / 2 if all(group.penalty.smooth for group in groups) else problem.spread / 8
     if problem.drift.any():
         scores = grid.scores(problem.nearest(scores))
     value = problem.objective(scores)
     distance = np.inf
     for done in range(1, NEWTON_STEPS):
-        check_time()
-        model = _LocalModel(problem, scores, width)
-        step = model.steps(low - scores, high - scores, accuracy=2e-2)[1]
-        moved, lower = _line_search(problem, scores, value, step)
+        model = _LocalModel(problem, scores, width, check_time)
+        step = model.bounded_step(0 * scores, low - scores, high - scores, accuracy=2e-2)
+        moved, lower = _line_search(problem, scores, value, step, -model.gradient @ step / 2)
         distance, before = float(np.abs(moved - scores).max()), distance
         # On kinks Newton's method crawls, and cuts at a few strides do the rest sooner.
         crawls = done >= 5 and distance > before / 2 and value - lower < 1e-2 * abs(lower)
+        to_go = distance * (min(1, distance / before) if done > 1 else 1)
         scores, value = moved, lower
-        if crawls or max(2 * distance, width) <= shortest * grid.step:
+        if 2 * to_go <= shortest and (width <= shortest or (done >= 3 and 4 * distance < before)):
+            return Start(scores, problem.least_stride)
+        if crawls:
             break
-        width = max(shortest * grid.step / 2, min(width / 1.5, max(distance, width / 8)))
-    doublings = max(0, round(math.log2(width / grid.step / shortest)))
-    return Start(scores, shortest * 2**doublings)
+        width = max(shortest / 2, min(width / 1.5, max(distance, width / 8)))
+    doublings = max(0, round(math.log2(width / shortest)))
+    return Start(scores, problem.least_stride * 2**doublings)
 
 
 def _line_search(
-    problem: Problem, scores: Floats, value: float, step: Floats
+    problem: Problem, scores: Floats, value: float, step: Floats, promised: float
 ) -> tuple[Floats, float]:
     """Double a step while that helps, as on an exponential's steep side, or else halve it."""
-    best = scores
+    best, lowest = scores, value
     for factors in ((1, 2, 4, 8, 16, 32, 64), (1 / 2, 1 / 4, 1 / 16, 1 / 64)):
         for factor in factors:
             trial = problem.projected(scores + factor * step)
             trial_value = problem.objective(trial)
-            if trial_value < value:
-                best, value = trial, trial_value
+            if trial_value < lowest:
+                best, lowest = trial, trial_value
+                if abs(value - lowest - promised) < 0.2 * promised:
+                    break
             elif factor >= 1 or best is not scores:
                 break
         if best is not scores:
             break
-    return best, value
+    return best, lowest
 
 
 def _derivatives(sums: TermSums, at: Floats, width: float, spread: float) -> tuple[Floats, Floats]:
@@ -91,21 +98,26 @@ def _derivatives(sums: TermSums, at: Floats, width: float, spread: float) -> tup
 class _LocalModel:
     """The objective's gradient and Hessian at some scores."""
 
-    def __init__(self, problem: Problem, scores: Floats, width: float) -> None:
+    def __init__(
+        self, problem: Problem, scores: Floats, width: float, check_time: Callable[[], object]
+    ) -> None:
+        self.check_time = check_time
         count, links, cliques = problem.count, problem.links, problem.cliques
         self.gradient, diagonal = _derivatives(problem.singles, scores, width, problem.spread)
-        curvature = np.empty(0)
-        if len(links):
-            slope, curvature = _derivatives(links.sums, links.gaps(scores), width, problem.spread)
-            self.gradient += links.at_ends(count, slope, -slope)
-            diagonal += links.at_ends(count, curvature, curvature)
+        curvature, done = np.empty(len(links)), 0
+        for part in links.blocks:
+            check_time()
+            slope, bend = _derivatives(part.sums, part.gaps(scores), width, problem.spread)
+            part.add_flow(self.gradient, slope)
+            curvature[done : done + len(part)], done = bend, done + len(part)
         if cliques:
             self.gradient += cliques.gradient(scores)
-            diagonal += 2 * cliques.degree
-        self.coupling = Coupling(count, links, curvature, cliques, 2)
+        self.coupling = Coupling(count, Edges(links.first, links.second, curvature), cliques, 2)
+        diagonal += self.coupling.row_sums
         # Separation alone leaves a common shift free; this keeps the matrix invertible.
         self.diagonal = np.where(diagonal > 0, diagonal * (1 + 1e-11), 1.0)
-        self.orders = problem.orders
+        self.scale = 1 / np.sqrt(self.diagonal - self.coupling.own)
+        self.orders, self.near = problem.orders, problem.grid.step / 100
         self.slack = problem.orders.slack(scores / problem.grid.step) * problem.grid.step
         self.ordered = np.zeros(count, dtype=bool)
         self.dense = (
@@ -113,6 +125,7 @@ class _LocalModel:
         )
 
     def times(self, step: Floats) -> Floats:
+        self.check_time()
         return self.diagonal * step - self.coupling.times(step)
 
     def rounded(self, scores: Floats, optimum: Floats, grid: Grid) -> Floats:
@@ -140,40 +153,67 @@ class _LocalModel:
             step, matrix = np.zeros(len(free)), self.dense + springs.dense()
             step[free] = np.linalg.solve(matrix[free][:, free], wanted[free])
             return step
-        scale = free / np.sqrt(self.diagonal - self.coupling.own)
+        scale = free * self.scale
 
         def times(step: Floats) -> Floats:
-            return scale * (self.times(scale * step) + springs.times(scale * step))
+            step = scale * step
+            return scale * (self.times(step) + springs.times(step))
 
-        scaled = LinearOperator((len(free), len(free)), times, dtype=float)
-        atol = tolerance * np.linalg.norm(self.gradient / np.sqrt(self.diagonal)) + 1e-300
-        eased = springs.preconditioner(scale)
-        return scale * cg(scaled, scale * wanted, rtol=0, atol=atol, maxiter=1000, M=eased)[0]
+        # Separation does not resist a common shift, so the diagonal alone would hardly move it.
+        shift = free / self.scale
+        resistance = free @ (self.times(1.0 * free) + springs.times(1.0 * free))
+        spring_solve = springs.preconditioner(scale)
 
-    def steps(self, least: Floats, most: Floats, accuracy: float) -> tuple[Floats, Floats]:
-        """Newton's step without the bounds and orders and within them, by an active set."""
-        held, taut = np.zeros(len(least), dtype=bool), np.zeros(len(self.orders), dtype=bool)
-        springs = _Springs(self.orders.select(taut), self.slack[taut], self.diagonal)
-        step = unbounded = self._solve(~held, -self.gradient, springs, accuracy)
-        released = held.copy()
+        def eased(residual: Floats) -> Floats:
+            return spring_solve(residual) + shift * (shift @ residual / (resistance + 1e-300))
+
+        matrix, inverse = (LinearOperator((len(free),) * 2, f, dtype=float) for f in (times, eased))
+        found = cg(matrix, scale * wanted, rtol=0, atol=tolerance + 1e-300, maxiter=1000, M=inverse)
+        return scale * found[0]
+
+    def unbounded_step(self) -> Floats:
+        free, springs = np.ones(len(self.gradient), dtype=bool), self._springs(self.slack < -np.inf)
+        tolerance = 1e-6 * float(np.linalg.norm(self.scale * self.gradient))
+        return self._solve(free, -self.gradient, springs, tolerance)
+
+    def _springs(self, taut: Mask) -> "_Springs":
+        return _Springs(self.orders.select(taut), self.slack[taut], self.diagonal)
+
+    def bounded_step(self, step: Floats, least: Floats, most: Floats, accuracy: float) -> Floats:
+        """Newton's step within the bounds and orders, by a primal-dual active set.
+
+        It begins at `step`, which is either the unbounded step or zero.
+        """
+        first, second = self.orders.first, self.orders.second
+        solved = step.any()
+        taut = self.slack < (-np.inf if solved else self.near)
+        held = np.where(self.gradient > 0, least == 0, most == 0) & ~solved
+        released = np.zeros_like(held)
+        # What the bounds and orders bear is no part of the error.
+        unborne = ~held
+        unborne[first[taut]] = unborne[second[taut]] = False
+        error = self.scale * self.gradient
+        tolerance = accuracy * (np.linalg.norm(error[unborne]) or 1e-3 * np.linalg.norm(error))
         for _ in range(30):
-            outside = (step < least) | (step > most)
-            broken = self.slack + step[self.orders.first] - step[self.orders.second] < 0
-            if (broken != taut).any():
-                # Changing an item's orders and its bound at once can cycle, so orders go first.
-                waiting = np.concatenate([self.orders.first, self.orders.second])
-                outside[waiting] = released[waiting] = False
-            elif not (outside.any() or released.any()):
-                break
-            held, taut = (held & ~released) | outside, broken
-            springs = _Springs(self.orders.select(taut), self.slack[taut], self.diagonal)
+            if solved:
+                outside = (step < least) | (step > most)
+                broken = self.slack + step[first] - step[second] < 0
+                if (broken != taut).any():
+                    # Changing an item's orders and its bound at once can cycle, so orders go first.
+                    waiting = np.append(first, second)
+                    outside[waiting] = released[waiting] = False
+                elif not (outside.any() or released.any()):
+                    break
+                held, taut = (held & ~released) | outside, broken
+            springs = self._springs(taut)
             step = np.where(held, step.clip(least, most), step)
-            force = self.gradient + self.times(step) + springs.gradient(step)
-            step = step + self._solve(~held, -force, springs, max(accuracy, 1e-4))
-            force = self.gradient + self.times(step) + springs.gradient(step)
+            force = self.gradient + springs.gradient(step) + (self.times(step) if solved else 0)
+            step, solved = step + self._solve(~held, -force, springs, float(tolerance)), True
+            if held.any():
+                force = self.gradient + springs.gradient(step) + self.times(step)
             released = held & (least < most) & np.where(step == most, force > 0, force < 0)
-        self.ordered[springs.first] = self.ordered[springs.second] = True
-        return unbounded, step.clip(least, most)
+        self.ordered[first[taut]] = self.ordered[second[taut]] = True
+        return step.clip(least, most)
 
 
 class _Springs:
@@ -205,10 +245,10 @@ class _Springs:
             return 0.0
         return self._hessian(np.arange(self.count), np.ones(self.count)).toarray()
 
-    def preconditioner(self, scale: Floats) -> LinearOperator | None:
+    def preconditioner(self, scale: Floats) -> Callable[[Floats], Floats]:
         """The inverse of the scaled springs plus the identity, which undoes their stiffness."""
         if not len(self.first):
-            return None
+            return lambda residual: residual
         items = np.union1d(self.first, self.second)
         matrix = self._hessian(items, scale) + eye_array(len(items), format="csc")
         factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0)
@@ -218,4 +258,4 @@ class _Springs:
             eased[items] = factors.solve(residual[items])
             return eased
 
-        return LinearOperator((self.count, self.count), solve, dtype=float)
+        return solve

@@ -1,81 +1,120 @@
 """The weights between items, which are both a Hessian's off-diagonal and a cut's edges."""
 
-from copy import copy
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
-from sdrank.model.problem import Cliques, Links
+from sdrank.model.problem import Cliques
 from sdrank.model.problem.cliques import Matrix
+
+NARROW_FROM = 20_000
+"""The entries from which it pays to drop those of items that no longer matter."""
 
 
 class Edges(NamedTuple):
+    """Weighted pairs of items, in order of `first`."""
+
     first: Ints
     second: Ints
     weight: Floats
 
+    @classmethod
+    def none(cls) -> Edges:
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+    @classmethod
+    def joined(cls, parts: list[Edges]) -> Edges:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(cls.none(), *parts, strict=True)))
+
+    def select(self, keep: Mask) -> Edges:
+        kept = np.flatnonzero(keep)
+        return Edges(self.first[kept], self.second[kept], self.weight[kept])
+
+    def among(self, chosen: Mask) -> Edges:
+        """The edges between chosen items, by position among those."""
+        if not len(self.first):
+            return self
+        first, second, weight = self.select(chosen[self.first] & chosen[self.second])
+        position = np.cumsum(chosen) - 1
+        return Edges(position[first], position[second], weight)
+
 
 class Coupling:
-    """A symmetric matrix: a weight for each link, plus `scale` times the cliques' own weights.
+    """A symmetric matrix: the edges' weights, plus `scale` times the cliques' own weights.
 
     A clique links each member to itself too. That diagonal is `own`.
     """
 
-    def __init__(
-        self, count: int, links: Links, weight: Floats, cliques: Cliques | None, scale: float
-    ) -> None:
-        bent = np.flatnonzero(weight > 0)
-        self.count, self.cliques, self.scale = count, cliques, scale
-        self.edges = Edges(links.first[bent], links.second[bent], weight[bent])
+    def __init__(self, count: int, edges: Edges, cliques: Cliques | None, scale: float) -> None:
+        self.count, self.edges, self.cliques, self.scale = count, edges, cliques, scale
         self.own = scale * cliques.own if cliques else np.zeros(count)
-        self.kept = np.arange(count)
-        self.rows: Matrix = None
-        self.listed: Matrix = None
-        if len(bent):
-            first, second, weight = self.edges
-            ends = np.concatenate([first, second]), np.concatenate([second, first])
-            self.listed = coo_array((np.tile(weight, 2), ends), shape=(count, count))
+
+    @cached_property
+    def _triangles(self) -> tuple[Matrix, Matrix]:
+        first, second, weight = self.edges
+        starts = np.searchsorted(first, np.arange(self.count + 1))
+        upper = csr_array((weight, second, starts), shape=(self.count, self.count))
+        return upper, upper.T
+
+    @property
+    def entries(self) -> int:
+        return len(self.edges.first) + (len(self.cliques.item) if self.cliques else 0)
+
+    @property
+    def pair_count(self) -> float:
+        """At least the number of linked pairs."""
+        return len(self.edges.first) + (self.cliques.pair_count if self.cliques else 0)
+
+    @cached_property
+    def row_sums(self) -> Floats:
+        listed = self._listed(np.ones(self.count))
+        return listed + self.scale * self.cliques.degree if self.cliques else listed
+
+    def _listed(self, values: Floats) -> Floats:
+        if not len(self.edges.first):
+            return np.zeros(self.count)
+        upper, lower = self._triangles
+        return upper @ values + lower @ values
 
     def times(self, values: Floats) -> Floats:
-        if self.cliques and self.rows is None:
-            product = self.scale * self.cliques.couple(values)
-        else:
-            product = np.zeros(self.count)
-        if self.rows is not None:
-            product[self.kept] = self.scale * (self.rows @ (values[self.kept] @ self.rows))
-        return product if self.listed is None else product + self.listed @ values
+        if not self.cliques:
+            return self._listed(values)
+        implied = self.scale * self.cliques.couple(values)
+        return implied + self._listed(values) if len(self.edges.first) else implied
 
-    def narrowed(self, chosen: Mask, count: int) -> "Coupling":
-        """A coupling that holds only among the chosen items, once that is much the smaller."""
-        if not self.cliques or not 10_000 < count < 0.7 * len(self.kept):
-            return self
-        narrow = copy(self)
-        narrow.kept = np.flatnonzero(chosen)
-        narrow.rows = self.cliques.by_item[narrow.kept]
-        return narrow
+    def among(self, chosen: Mask) -> Coupling:
+        """The rows and columns of the chosen items."""
+        cliques = self.cliques.among(chosen) if self.cliques else None
+        return Coupling(int(chosen.sum()), self.edges.among(chosen), cliques, self.scale)
 
     def dense(self) -> Floats:
-        matrix = (
-            np.zeros((self.count, self.count)) if self.listed is None else self.listed.toarray()
-        )
+        matrix = np.zeros((self.count, self.count))
+        first, second, weight = self.edges
+        matrix[first, second] = matrix[second, first] = weight
         if self.cliques:
             matrix += self.scale * (self.cliques.by_item @ self.cliques.members)
         return matrix
 
-    def among(self, chosen: Mask) -> Edges:
-        """The edges between chosen items, by position among those, with no pair twice."""
-        first, second, weight = self.edges
-        position, inner = np.cumsum(chosen) - 1, np.flatnonzero(chosen[first] & chosen[second])
-        listed = Edges(position[first[inner]], position[second[inner]], weight[inner])
+    def pairs(self, chosen: Mask, check_time: Callable[[], object]) -> Edges:
+        """Every linked pair of chosen items once, by position among those."""
+        listed = self.edges.among(chosen)
         if not self.cliques:
             return listed
-        first, second, weight = self.cliques.pairs_among(chosen)
-        implied = Edges(first, second, self.scale * weight)
-        if not len(inner):
-            return implied
-        keys = [edges.first * self.count + edges.second for edges in (listed, implied)]
-        pairs, pair = np.unique(np.concatenate(keys), return_inverse=True)
-        weight = np.concatenate([listed.weight, implied.weight])
-        return Edges(pairs // self.count, pairs % self.count, sum_by(pair, weight))
+        parts = []
+        for first, second, weight in self.cliques.pairs_among(chosen):
+            check_time()
+            parts.append(Edges(first, second, self.scale * weight))
+        first, second, weight = Edges.joined(parts)
+        if not len(listed.first):
+            return Edges(first, second, weight)
+        keys = np.append(listed.first * self.count + listed.second, first * self.count + second)
+        pairs, pair = np.unique(keys, return_inverse=True)
+        return Edges(*np.divmod(pairs, self.count), sum_by(pair, np.append(listed.weight, weight)))

@@ -7,65 +7,29 @@ gains and then down until nothing gains ends at such a point (Kolmogorov and Shi
 
 import numpy as np
 
-from sdrank.data.arrays import Ints, Mask
+from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.model.problem import Problem
-from sdrank.solvers.moves import Move
+from sdrank.solvers.cutter import Cutter
+from sdrank.solvers.moves import Move, Separation
 from sdrank.solvers.search import Search
 
 PATIENCE = 3
 """How many moves in a row show that there is far to go."""
 
 
-def push(
-    search: Search, point: Ints, limit: Ints | int, stride: int, tilt: int
-) -> tuple[Ints, bool]:
-    """The best point, in whole strides, of the box between `point` and `limit`.
-
-    Also says whether it is better than `point` by more than the tilt.
-    """
-    moved, moves, gained = None, 0, False
-    while (free := (limit - point) // stride > 0).any():
-        search.seconds_left()
-        move = Move(search.problem, point, stride, free, tilt)
-        # A set that avoids the last one was on offer with it, so it cannot gain now.
-        moved = move.best(free, touching=moved)
-        search.effort.count_round(*move.size)
-        if not moved.any():
-            break
-        if tied := not search.problem.fades and move.is_tie(moved):
-            # From an optimal point, an item that cannot join the largest tie can never move.
-            limit = np.where(moved, limit, point)
-        point, moves, gained = point + stride * moved, moves + 1, gained or not tied
-        # Where few items could be ruled out, a small cut may spare another large one.
-        if moves == 1 and move.size[0] > 0.9 * len(point) and not move.may_repeat(moved):
-            break
-        if tied and moves == 2:
-            point, moved = push(search, point, limit, 3 * stride, tilt)[0], None
-        elif not tied and moves % PATIENCE == 0:
-            far = push(search, point, limit, 4 * stride, tilt)[0]
-            point, moved = push(search, far, point, -stride, tilt)[0], None
-    return point, gained
-
-
-def movable(problem: Problem, point: Ints, stride: int) -> Mask:
-    """The items that may be part of the best move by this stride, up or down."""
-    free = (problem.low <= point + stride) & (point + stride <= problem.high)
-    return Move(problem, point, stride, free).candidates(free)[0]
-
-
 def descend(search: Search, stride: int) -> None:
     """Get close with one move up and one down at each of ever shorter strides."""
-    problem = search.problem
+    problem, cutter = search.problem, Cutter(search)
     if stride == problem.least_stride:
         return
     with search.effort.timing("solve"):
         while stride >= problem.least_stride:
             for way, limit in ((1, problem.high), (-1, problem.low)):
                 search.seconds_left()
-                free = (limit - search.point) * way >= stride
-                move = Move(problem, search.point, way * stride, free, -way)
-                search.point = search.point + way * stride * move.best(free)
-                search.effort.count_round(*move.size)
+                point, by = search.point, way * stride
+                own = _own_rise(problem, point, by) - _bonus(problem, by, -way)
+                moved = cutter.best(cutter.move(point, by, own), (limit - point) // by > 0)
+                search.point = point + by * moved
             stride //= 2
 
 
@@ -75,13 +39,69 @@ def settle(search: Search) -> Ints:
     The optimal points form a lattice, and the midpoint of its least and greatest point, rounded
     down, is optimal too. It depends on neither the solver nor the order of the items.
     """
-    problem, stride = search.problem, search.problem.least_stride
+    problem, stride, cutter = search.problem, search.problem.least_stride, Cutter(search)
     point = search.point // stride * stride
     if not problem.feasible(point):
         point = problem.nearest(problem.grid.scores(point))
-    search.point = greatest = push(search, point, problem.high, stride, 1)[0]
-    least, gained = push(search, greatest, problem.low, -stride, -1)
+    search.point = greatest = _push(cutter, point, problem.high, stride, 1)[0]
+    least, gained = _push(cutter, greatest, problem.low, -stride, -1)
     if gained:
         search.point = least
-        greatest = push(search, least, greatest, stride, 1)[0]
+        greatest = _push(cutter, least, greatest, stride, 1)[0]
     return problem.drifted((least + greatest) // 2)
+
+
+def movable(problem: Problem, point: Ints, stride: int) -> Mask:
+    """The items that may be part of the best move by this stride, up or down."""
+    free = (problem.low <= point + stride) & (point + stride <= problem.high)
+    grid, own = problem.grid, _own_rise(problem, point, stride) - _bonus(problem, stride, 0)
+    separation = Separation.at(problem, grid.scores(point), stride * grid.step, lambda: None)
+    part, candidates = Move.of(problem, point, stride, own, separation).pruned(
+        free, None, lambda: None
+    )
+    return np.bincount(part.items[candidates], minlength=problem.count) > 0
+
+
+def _push(cutter: Cutter, point: Ints, limit: Ints, stride: int, tilt: int) -> tuple[Ints, bool]:
+    """The best point, in whole strides, of the box between `point` and `limit`.
+
+    A tilt of +1 or −1 settles ties toward higher or lower scores. Also says whether the point is
+    better than `point` by more than the tilt.
+    """
+    problem, moved, moves, gained = cutter.problem, None, 0, False
+    bonus = _bonus(problem, stride, tilt)
+    while (free := (limit - point) // stride > 0).any():
+        cutter.search.seconds_left()
+        own = _own_rise(problem, point, stride)
+        move = cutter.move(point, stride, own - bonus)
+        # A set that avoids the last one was on offer with it, so it cannot gain now.
+        moved = cutter.best(move, free, touching=moved)
+        if not moved.any():
+            break
+        if tied := not problem.fades and move.cost(moved) > -1.01 * (moved @ bonus):
+            # From an optimal point, an item that cannot join the largest tie can never move.
+            limit = np.where(moved, limit, point)
+        point, moves, gained = point + stride * moved, moves + 1, gained or not tied
+        if moves == 1 and cutter.network is None and cutter.candidates > 0.9 * len(point):
+            # By convexity a second move can gain only if a part of the first gains even when its
+            # own terms cost what they will then. That small cut may spare another large one.
+            extra = _own_rise(problem, point, stride) - own
+            if (extra > np.abs(bonus))[moved].all() and not cutter.best(
+                move.dearer(extra), moved
+            ).any():
+                break
+        if tied and moves == 2:
+            point, moved = _push(cutter, point, limit, 3 * stride, tilt)[0], None
+        elif not tied and moves % PATIENCE == 0:
+            far = _push(cutter, point, limit, 4 * stride, tilt)[0]
+            point, moved = _push(cutter, far, point, -stride, tilt)[0], None
+    return point, gained
+
+
+def _own_rise(problem: Problem, point: Ints, stride: int) -> Floats:
+    return problem.singles.rises(problem.grid.scores(point), stride * problem.grid.step)[0]
+
+
+def _bonus(problem: Problem, stride: int, tilt: int) -> Floats:
+    """A drifting component is tilted toward its bound, or ties would undo the drift."""
+    return stride * np.where(problem.drift, problem.drift, tilt) * problem.tolerance

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +15,8 @@ from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.data.limits import DENSE_CELLS, PAIR_TERMS
 from sdrank.model.penalties import Quadratic
 from sdrank.model.problem.term_sums import Terms
+
+PAIRS_A_BLOCK = 2**17
 
 Matrix = Any
 """A NumPy array or a SciPy sparse array, whichever multiplies faster."""
@@ -105,27 +109,46 @@ class Cliques:
         broken[leader[~fits]] = broken[label[self.item[~fits]]] = True
         return np.where(broken[label], -1, label)
 
-    def pairs_among(self, chosen: Mask) -> tuple[Ints, Ints, Floats]:
-        """The linked pairs of chosen items, by position among those, with their weights."""
-        positions = np.flatnonzero(chosen)
-        if len(positions) ** 2 > 2 * PAIR_TERMS.most:
-            sizes = sum_by(self.clique, chosen[self.item])
-            PAIR_TERMS.check(
-                float(sizes @ (sizes - 1)) / 2,
-                "The relaxed solver needs none with a quadratic model.",
-            )
-        rows = self.by_item[positions]
-        weights = rows @ rows.T
-        if not isinstance(weights, np.ndarray):
-            first = np.repeat(np.arange(len(positions)), np.diff(weights.indptr))
-            upper = np.flatnonzero(first < weights.indices)
-            return first[upper], weights.indices[upper].astype(np.int64), weights.data[upper]
-        first, second = np.nonzero(np.triu(weights, 1))
-        return first, second, weights[first, second]
+    @cached_property
+    def pair_count(self) -> float:
+        """At least the number of linked pairs of items."""
+        sizes = np.bincount(self.clique)
+        return min(float(sizes @ (sizes - 1)), self.count * (self.count - 1.0)) / 2
+
+    def among(self, chosen: Mask) -> Cliques | None:
+        """The pairs of chosen items, by position among those."""
+        kept = np.flatnonzero(chosen[self.item])
+        if not len(kept):
+            return None
+        position, clique = np.cumsum(chosen) - 1, self.clique[kept]
+        clique = np.cumsum(np.diff(clique, prepend=clique[0]) > 0)
+        members = position[self.item[kept]], self.target[kept], self.mass[kept]
+        return Cliques(int(position[-1]) + 1, clique, *members)
+
+    def pairs_among(self, chosen: Mask) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """The linked pairs of chosen items, by position among those, with their weights.
+
+        They come in order of their first item, a block of those at a time.
+        """
+        part = self if chosen.all() else self.among(chosen)
+        if part is None:
+            return
+        PAIR_TERMS.check(part.pair_count, "The relaxed solver needs none with a quadratic model.")
+        rows = math.ceil(part.count / max(1, part.pair_count / PAIRS_A_BLOCK))
+        for begin in range(0, part.count, rows):
+            block = part.by_item if rows == part.count else part.by_item[begin : begin + rows]
+            if isinstance(weights := block @ part.members, np.ndarray):
+                first, second = np.nonzero(np.triu(weights, begin + 1))
+                yield first + begin, second, weights[first, second]
+            else:
+                first = np.repeat(np.arange(block.shape[0]) + begin, np.diff(weights.indptr))
+                upper = np.flatnonzero(first < weights.indices)
+                yield first[upper], weights.indices[upper].astype(np.int64), weights.data[upper]
 
     def as_terms(self) -> Terms:
         """The same function up to a constant, as one term for each linked pair of items."""
-        first, second, weight = self.pairs_among(np.ones(self.count, dtype=bool))
+        blocks = self.pairs_among(np.ones(self.count, dtype=bool))
+        first, second, weight = map(np.concatenate, zip(*blocks, strict=True))
         leaning = self._spread_out(self.mass * self.centred(self.target)).T @ self.members
         gap = leaning[first, second] - leaning[second, first] if len(first) else np.empty(0)
         return Terms(Quadratic(), first * self.count + second, gap / weight, weight)

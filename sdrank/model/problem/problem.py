@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -100,7 +101,7 @@ class Problem:
         return max(self.span[1] - self.span[0], self.grid.step)
 
     def objective(self, scores: Floats) -> float:
-        total = self.singles.total(scores) + self.links.sums.total(self.links.gaps(scores))
+        total = self.singles.total(scores) + self.links.total(scores)
         return total + (self.cliques.total(scores) if self.cliques else 0.0)
 
     def at(self, point: Ints) -> float:
@@ -141,9 +142,10 @@ class Problem:
             return float(slopes[slopes > 0].min()) if slopes.any() else 0.0
 
         slope = self.singles.weighted(gentlest_slope)
-        if len(self.links):
-            linked = self.links.sums.weighted(gentlest_slope)
-            slope += self.links.at_ends(self.count, linked, linked)
+        for links in self.links.blocks:
+            linked = links.sums.weighted(gentlest_slope)
+            np.add.at(slope, links.first, linked)
+            np.add.at(slope, links.second, linked)
         if self.cliques:
             slope += step * self.cliques.degree
         # An item with no term at all is tied everywhere, which any tolerance shows.
@@ -163,7 +165,7 @@ class Problem:
             or not all(group.penalty.bends_only_at_zero for group in groups)
         ):
             return 1
-        targets = np.concatenate([group.target for group in groups]) / self.grid.step
+        targets = np.concatenate([pd.unique(group.target) for group in groups]) / self.grid.step
         points = np.rint(targets)
         if np.abs(targets - points).max(initial=0) > 1e-12 * np.abs(points).max(initial=1):
             return 1

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.model.penalties import Penalty, Quadratic
+
+BLOCK = 2**15
+"""How many terms, with the temporaries of a penalty, fit in a processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,7 @@ class Terms:
     target: Floats
     weight: Floats
 
-    def select(self, keep: Mask | Ints) -> Terms:
+    def select(self, keep: Mask | Ints | slice) -> Terms:
         return Terms(self.penalty, self.slot[keep], self.target[keep], self.weight[keep])
 
 
@@ -57,27 +61,34 @@ class TermSums:
     def quadratic(self) -> bool:
         return all(isinstance(group.penalty, Quadratic) for group in self.terms)
 
+    @cached_property
+    def _blocks(self) -> list[Terms]:
+        return [
+            group.select(slice(begin, begin + BLOCK))
+            for group in self.terms
+            for begin in range(0, len(group.slot), BLOCK)
+        ]
+
     def total(self, arguments: Floats) -> float:
         return self.constant + sum(
             float(group.weight @ group.penalty(arguments[group.slot] - group.target))
-            for group in self.terms
+            for group in self._blocks
         )
 
     def rises(self, arguments: Floats, *moves: float) -> list[Floats]:
         """For each move, how much each function grows when its argument grows by that much."""
         rises = [np.zeros(self.size) for _ in moves]
-        for group in self.terms:
+        for group in self._blocks:
             residual = arguments[group.slot] - group.target
             for rise, move in zip(rises, moves, strict=True):
-                each = group.weight * group.penalty.rise(residual, move)
-                rise += sum_by(group.slot, each, self.size)
+                np.add.at(rise, group.slot, group.weight * group.penalty.rise(residual, move))
         return rises
 
     def weighted(self, measure: Callable[[Penalty], float]) -> Floats:
         """Each slot's weighted sum of some property of its penalties."""
         total = np.zeros(self.size)
         for group in self.terms:
-            total += sum_by(group.slot, group.weight * measure(group.penalty), self.size)
+            total += measure(group.penalty) * sum_by(group.slot, group.weight, self.size)
         return total
 
     def select(self, keep: Mask) -> TermSums:
@@ -90,7 +101,10 @@ class TermSums:
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """The distinct pairs of items that have terms, and a function of each pair's difference."""
+    """The distinct pairs of items that have terms, and a function of each pair's difference.
+
+    The pairs are sorted, and so is each group of terms.
+    """
 
     first: Ints
     second: Ints
@@ -101,13 +115,43 @@ class Links:
         """Gather terms whose slot is `first * count + second`, with first < second."""
         if not terms:
             return cls(np.empty(0, np.int64), np.empty(0, np.int64), TermSums(0))
-        link, pairs = pd.factorize(np.concatenate([group.slot for group in terms]), sort=True)
-        slots = np.split(link, np.cumsum([len(group.slot) for group in terms[:-1]], dtype=int))
-        renumbered = (replace(group, slot=slot) for group, slot in zip(terms, slots, strict=True))
-        return cls(pairs // count, pairs % count, TermSums.merged(len(pairs), renumbered))
+        terms = [_sorted(group) for group in terms]
+        pairs = terms[0].slot
+        if len(terms) > 1:
+            pairs = np.sort(np.concatenate([group.slot for group in terms]), kind="stable")
+        begins = np.ones(len(pairs), dtype=bool)
+        begins[1:] = pairs[1:] != pairs[:-1]
+        pairs = pairs[begins]
+        if len(terms) > 1:
+            terms = [replace(group, slot=np.searchsorted(pairs, group.slot)) for group in terms]
+        else:
+            terms = [replace(terms[0], slot=np.cumsum(begins) - 1)]
+        first = pairs // count
+        return cls(first, pairs - first * count, TermSums.merged(len(pairs), terms))
 
     def __len__(self) -> int:
         return len(self.first)
+
+    @cached_property
+    def blocks(self) -> list[Links]:
+        """The same links in runs that fit in the cache, without the constant."""
+        terms = self.sums.terms
+        length = max(1, BLOCK * len(self) // max(1, sum(len(group.slot) for group in terms)))
+        blocks = []
+        for begin in range(0, len(self), length):
+            end = min(begin + length, len(self))
+            runs = (g.select(slice(*np.searchsorted(g.slot, [begin, end]))) for g in terms)
+            sums = TermSums(end - begin, tuple(replace(run, slot=run.slot - begin) for run in runs))
+            blocks.append(Links(self.first[begin:end], self.second[begin:end], sums))
+        return blocks
+
+    def total(self, scores: Floats) -> float:
+        return self.sums.constant + sum(part.sums.total(part.gaps(scores)) for part in self.blocks)
+
+    def add_flow(self, totals: Floats, flow: Floats) -> None:
+        """Add each link's flow to its first item's total, and take it from its second's."""
+        np.add.at(totals, self.first, flow)
+        np.subtract.at(totals, self.second, flow)
 
     def gaps(self, scores: Floats) -> Floats:
         return scores[self.first] - scores[self.second]
@@ -118,6 +162,19 @@ class Links:
 
     def select(self, keep: Mask) -> Links:
         return Links(self.first[keep], self.second[keep], self.sums.select(keep))
+
+
+def _sorted(terms: Terms) -> Terms:
+    bits = len(terms.slot).bit_length()
+    if int(terms.slot.max(initial=0)) >> (63 - bits):
+        return terms.select(np.argsort(terms.slot))
+    # Sorting numbers that carry their own index is several times as fast as argsort.
+    packed = terms.slot << bits
+    packed |= np.arange(len(packed))
+    packed.sort()
+    order = packed & (2**bits - 1)
+    packed >>= bits
+    return Terms(terms.penalty, packed, terms.target[order], terms.weight[order])
 
 
 def _without_repeats(terms: Terms, size: int) -> Terms:

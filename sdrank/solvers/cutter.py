@@ -1,0 +1,126 @@
+"""The set of items that gains most by moving together: one minimum cut."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.solvers.coupling import Edges
+from sdrank.solvers.cut_crossed import best_prefixes, pooled
+from sdrank.solvers.mincut import cheapest_set
+from sdrank.solvers.moves import Move, Separation
+from sdrank.solvers.search import Search
+
+if TYPE_CHECKING:
+    from sdrank.solvers.cut_network import Network
+
+COMPILED_FROM = 300_000
+"""The edges on which SciPy's maximum flow has taken as long as Numba takes to load."""
+
+KEPT_FROM = 0.8
+"""The share of the items from which a cut is made on the whole graph, and its flow is kept."""
+
+
+class Cutter:
+    """Makes the cuts of one search, and keeps what one cut can pass on to the next."""
+
+    def __init__(self, search: Search) -> None:
+        self.search, self.problem = search, search.problem
+        self.point, self.stride = search.point, 0
+        self.separation: Separation
+        self.edges_cut = 0
+        self.candidates = 0
+        """How many items the last cut had to decide."""
+        self.network: Network | None = None
+        self.flow_at = self.point, self.stride
+
+    def move(self, point: Ints, stride: int, own: Floats) -> Move:
+        """The move that `best` will be asked about. `own` is what each item's own terms grow by."""
+        if abs(stride) != abs(self.stride):
+            self.network = None
+        if abs(stride) != abs(self.stride) or not np.array_equal(point, self.point):
+            grid, check_time = self.problem.grid, self.search.seconds_left
+            by = stride * grid.step
+            self.separation = Separation.at(self.problem, grid.scores(point), by, check_time)
+        elif stride != self.stride:
+            self.separation = self.separation.reversed()
+        self.point, self.stride = point, stride
+        return Move.of(self.problem, point, stride, own, self.separation)
+
+    def best(self, move: Move, free: Mask, touching: Mask | None = None) -> Mask:
+        """The cheapest set of free items. `touching` holds an item of it, if that is known."""
+        free = move.unblocked(free)
+        chosen, free = self._sort_crossed(move, free)
+        size = 0, 0
+        if self.network is None:
+            part, candidates = move.pruned(free, touching, self.search.seconds_left)
+            count = np.count_nonzero(candidates)
+            cost = part.solo - part.coupling.times(1.0 * candidates) if count else part.solo
+            if count and (cost := cost[candidates]).min() < 0:
+                # Only quadratic separation has the same edges at every point.
+                whole = count > KEPT_FROM * len(free) and self.problem.links.sums.quadratic
+                if whole and self._compiles(part.coupling.pair_count):
+                    self._keep_network(move)
+                else:
+                    edges = part.coupling.pairs(candidates, self.search.seconds_left)
+                    chosen[part.items[candidates]] = self._cut(cost, edges, part.needs(candidates))
+                    size = len(cost), len(cost) + 2 * len(edges.first)
+        if self.network is not None:
+            chosen |= self._cut_whole(self.network, move, free)
+            size = len(free), len(free) + len(self.network.arcs.head)
+        self.candidates = size[0]
+        self.search.effort.count_round(*size)
+        return chosen
+
+    def _sort_crossed(self, move: Move, free: Mask) -> tuple[Mask, Mask]:
+        """The best set within the fully crossed panels, and the free items that are in none."""
+        chosen, cliques = np.zeros_like(free), self.problem.cliques
+        if not cliques or len(move.coupling.edges.first):
+            return chosen, free
+        panel = cliques.crossed
+        easy = free & (panel >= 0)
+        if len(move.pusher):
+            ends = panel[move.pusher], panel[move.pushed]
+            easy &= ~np.isin(panel, np.array(ends)[:, ends[0] != ends[1]])
+        if easy.any():
+            pair, needs = move.coupling.own[easy], move.needs(easy)
+            solo = move.solo[easy] - pair
+            solo = pooled(solo, *needs) if len(needs[0]) else solo
+            chosen[easy] = best_prefixes(panel[easy], solo, pair)
+        return chosen, free & ~easy
+
+    def _compiles(self, edges: float) -> bool:
+        loaded = "sdrank.solvers.cut_network" in sys.modules
+        return loaded or self.edges_cut + edges >= COMPILED_FROM
+
+    def _cut(self, cost: Floats, edges: Edges, needs: tuple[Ints, Ints]) -> Mask:
+        if not self._compiles(len(edges.first)):
+            self.edges_cut += len(edges.first)
+            return cheapest_set(cost, *edges, needs)
+        from sdrank.solvers.cut_network import Network
+
+        network = Network(len(cost), edges, needs)
+        network.require(True, False)
+        return network.cheapest_set(network.head_start(cost), self.search.seconds_left)
+
+    def _keep_network(self, move: Move) -> None:
+        from sdrank.solvers.cut_network import Network
+
+        count, orders = self.problem.count, self.problem.orders
+        edges = move.coupling.pairs(np.ones(count, dtype=bool), self.search.seconds_left)
+        self.network = Network(count, edges, (orders.second, orders.first))
+        self.network.head_start(move.solo - move.coupling.row_sums)
+        self.flow_at = self.point, self.stride
+
+    def _cut_whole(self, network: Network, move: Move, free: Mask) -> Mask:
+        """Go on from the last flow. A move the other way reverses it, and an edge that a move
+        has cut was full and is now full the other way, so the balances stay as they were."""
+        tight = self.problem.orders.slack(self.point) < abs(self.stride)
+        network.require(tight & (self.stride > 0), tight & (self.stride < 0))
+        (point, stride), self.flow_at = self.flow_at, (self.point, self.stride)
+        outflow = network.adjust(2 * (point - self.point) / self.stride, self.stride / stride)
+        excess = np.where(free, move.coupling.row_sums - move.solo - outflow, -np.inf)
+        return network.cheapest_set(excess, self.search.seconds_left)
