@@ -117,8 +117,8 @@ def check_anchored(problem: Problem, review_terms: ReviewTerms, allow_unanchored
 def needs_scale(name: str) -> InputError:
     return InputError(
         f"The model {name!r} has no finite best scores without bounds.",
-        "Give ",
-        Use(scale=("LO", "HI")),
+        "Give the ends of the scale, such as ",
+        Use(scale=(1, 10)),
         ".",
         code="needs-scale",
     )

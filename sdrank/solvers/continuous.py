@@ -55,7 +55,7 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
         distance, before = float(np.abs(moved - scores).max()), distance
         # On kinks Newton's method crawls, and cuts at a few strides do the rest sooner.
         crawls = done >= 5 and distance > before / 2 and value - lower < 1e-2 * abs(lower)
-        to_go = distance * (min(1, distance / before) if done > 1 else 1)
+        to_go = distance**2 / before if distance < before < np.inf else distance
         scores, value = moved, lower
         if 2 * to_go <= shortest and (width <= shortest or (done >= 3 and 4 * distance < before)):
             return Start(scores, problem.least_stride)

@@ -125,6 +125,19 @@ class Cliques:
         members = position[self.item[kept]], self.target[kept], self.mass[kept]
         return Cliques(int(position[-1]) + 1, clique, *members)
 
+    def with_others_at(self, chosen: Mask, scores: Floats) -> Terms:
+        """The pairs of a chosen item and another at its score, up to a constant.
+
+        A term's slot is the chosen item.
+        """
+        mass = self.mass * ~chosen[self.item]
+        total = sum_by(self.clique, mass)
+        residual = sum_by(self.clique, mass * (scores[self.item] - self.target))
+        kept = np.flatnonzero(chosen[self.item] & (total > 0)[self.clique])
+        total, residual = total[self.clique[kept]], residual[self.clique[kept]]
+        target = self.target[kept] + residual / total
+        return Terms(Quadratic(), self.item[kept], target, self.mass[kept] * total)
+
     def pairs_among(self, chosen: Mask) -> Iterator[tuple[Ints, Ints, Floats]]:
         """The linked pairs of chosen items, by position among those, with their weights.
 

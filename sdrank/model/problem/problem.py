@@ -16,7 +16,7 @@ from sdrank.model.penalties import Penalty, Quadratic
 from sdrank.model.problem.cliques import Cliques
 from sdrank.model.problem.grid import Grid
 from sdrank.model.problem.orders import ZERO, Orders, Region
-from sdrank.model.problem.term_sums import Links, TermSums
+from sdrank.model.problem.term_sums import Links, Terms, TermSums
 
 ROUNDING = 2.0**-44
 """The relative error of a sum of doubles, with a wide margin."""
@@ -120,6 +120,34 @@ class Problem:
         lost = self.objective(self.guess) - shifted.objective(self.guess)
         sums = replace(links.sums, constant=links.sums.constant + lost)
         return replace(shifted, links=replace(links, sums=sums))
+
+    def among(self, chosen: Mask, scores: Floats) -> Problem:
+        """The problem of the chosen items alone, up to a constant, with the others at `scores`.
+
+        It has none of the constraints.
+        """
+        position = np.cumsum(chosen) - 1
+        singles = [group.select(chosen[group.slot]) for group in self.singles.terms]
+        links = self.links.select(chosen[self.links.first] | chosen[self.links.second])
+        for group in links.sums.terms:
+            first, second = links.first[group.slot], links.second[group.slot]
+            own = replace(group, slot=first, target=scores[second] + group.target)
+            other = Terms(
+                group.penalty.mirrored(), second, scores[first] - group.target, group.weight
+            )
+            singles += [own.select(~chosen[second]), other.select(~chosen[first])]
+        if self.cliques:
+            singles.append(self.cliques.with_others_at(chosen, scores))
+        renumbered = (replace(group, slot=position[group.slot]) for group in singles)
+        links = links.select(chosen[links.first] & chosen[links.second])
+        return Problem(
+            self.grid,
+            TermSums.merged(int(position[-1]) + 1, renumbered),
+            Links(position[links.first], position[links.second], links.sums),
+            self.cliques.among(chosen) if self.cliques else None,
+            scores[chosen],
+            self.span,
+        )
 
     @cached_property
     def tolerance(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -115,7 +115,7 @@ class Links:
         """Gather terms whose slot is `first * count + second`, with first < second."""
         if not terms:
             return cls(np.empty(0, np.int64), np.empty(0, np.int64), TermSums(0))
-        terms = [_sorted(group) for group in terms]
+        terms = [_sorted(group) for group in _by_penalty(terms)]
         pairs = terms[0].slot
         if len(terms) > 1:
             pairs = np.sort(np.concatenate([group.slot for group in terms]), kind="stable")
@@ -164,6 +164,16 @@ class Links:
         return Links(self.first[keep], self.second[keep], self.sums.select(keep))
 
 
+def _by_penalty(terms: list[Terms]) -> Iterator[Terms]:
+    """One group for each distinct penalty."""
+    penalties = [group.penalty for group in terms]
+    kinds = [penalties.index(penalty) for penalty in penalties]
+    for kind in sorted(set(kinds)):
+        alike = (g for g, its in zip(terms, kinds, strict=True) if its == kind)
+        columns = zip(*((g.slot, g.target, g.weight) for g in alike), strict=True)
+        yield Terms(penalties[kind], *map(np.concatenate, columns))
+
+
 def _sorted(terms: Terms) -> Terms:
     bits = len(terms.slot).bit_length()
     if int(terms.slot.max(initial=0)) >> (63 - bits):
@@ -181,6 +191,14 @@ def _without_repeats(terms: Terms, size: int) -> Terms:
     """Judges who agree give equal terms, and on a short scale most do."""
     if len(terms.slot) < max(2 * size, 5_000):
         return terms
+    if len(terms.slot) > 10 * BLOCK:
+        sample = terms.select(terms.slot <= size // 32)
+        if len(_distinct(sample).slot) > 0.7 * len(sample.slot):
+            return terms
+    return _distinct(terms)
+
+
+def _distinct(terms: Terms) -> Terms:
     code, targets = pd.factorize(terms.target)
     term, distinct = pd.factorize(terms.slot * len(targets) + code)
     slot, code = np.divmod(distinct, len(targets))
