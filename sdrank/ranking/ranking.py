@@ -188,7 +188,9 @@ def _past_the_bounds(problem: Problem, solution: Solution) -> tuple[Floats, Mask
     wide = Grid.around(grid.step, problem.span, 100 * problem.spread)
     unbounded = solution.unbounded
     if unbounded is None:
-        unbounded = solve_problem(replace(problem, grid=wide, guess=scores)).scores
+        # The other items keep their scores, which spares a second solve of the whole problem.
+        unbounded = scores.copy()
+        unbounded[at_end] = solve_problem(replace(problem.among(at_end, scores), grid=wide)).scores
     unbounded = wide.scores(wide.nearest(unbounded))
     upper = grid.nearest(scores) == grid.high
     beyond = at_end & np.where(upper, unbounded > scores, unbounded < scores)

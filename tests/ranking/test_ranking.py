@@ -56,7 +56,7 @@ def test_normalising_keeps_one_busy_judge_from_outvoting_four():
 
 
 def test_a_model_without_a_minimum_needs_a_scale_and_says_that_it_decides():
-    with pytest.raises(InputError, match="--scale"):
+    with pytest.raises(InputError, match="scale="):
         sdrank.solve(APART, "exponential")
     result = sdrank.solve(APART, "exponential", scale=(0, 1000))
     assert by_item(result).tolist() == [1000, 997, 1000, 999]
