@@ -5,11 +5,3 @@ from sdrank.inference.posterior import PANELS, Posterior, fit_posterior
 from sdrank.model.fitted import Favouritism
 
 __all__ = ["PANELS", "Favouritism", "Fit", "Posterior", "fit_posterior"]
-
-
-def calibrate(source, calibration=None, panels="auto"):  # type: ignore[no-untyped-def]
-    """Until its callers have moved to `ranking.calibration`."""
-    from sdrank.io.reading import read_ratings
-    from sdrank.model import Calibration
-
-    return Fit.of(read_ratings(source), calibration or Calibration(), panels, 1)

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 from scipy.linalg.blas import dger
 
-from sdrank.data.arrays import Floats, Ints
+from sdrank.data.arrays import Floats, Ints, sum_by
 from sdrank.data.threads import one_thread
 from sdrank.inference import priors
 from sdrank.inference.forecast import Additive, Forecast
-from sdrank.inference.posterior import Posterior
+from sdrank.inference.posterior import Posterior, stages
 
 _MOST_UNKNOWNS = 500
 """A step costs the cube of the entries in the judges' rows, so more judges get fewer factors."""
@@ -26,7 +26,8 @@ _WORK_FOR_ANSWER = 1e7
 """The arithmetic allowed for keeping up the fit after each answer."""
 _TRIAL_STEPS, _MOST_STEPS = 4, 40
 _SETTLED = 1e-3
-_LEAST_NOISE = 1e-3
+_LEAST_NOISE = 1e-4
+_FIRST_NOISE = 0.1
 """Below this a noiseless table would lock in whichever fit it met first."""
 
 
@@ -40,7 +41,7 @@ def forecast(posterior: Posterior, sign: int = 1) -> Forecast:
     if rank < 2 or work > _MOST_WORK or ratings.reviews.max() < 3 or not np.ptp(ratings.score):
         return additive
     factors = Factors(posterior, additive, rank, work)
-    plain = factors.noise.mean()
+    plain = np.mean(additive.noise / factors.unit**2)
     for step in range(_MOST_STEPS):
         before, noise = factors.expected, factors.noise.mean()
         factors.refine()
@@ -63,20 +64,24 @@ class Factors:
     def __init__(self, posterior: Posterior, start: Additive, rank: int, work: float) -> None:
         ratings, self._step_work, self._work = posterior.ratings, work, 0.0
         item, judge, count = ratings.item, ratings.judge, len(ratings.judges)
-        score = (start.score - start.level[item]) / start.scale[item]
-        self.level, self.unit = start.level, start.scale * (score.std() or 1)
-        score /= score.std() or 1
+        # One unit for a whole category: a unit for each heat would raise the table's rank.
+        score, stage = start.score - start.level[item], stages(ratings)
+        squares, reviews = sum_by(stage[item], score**2, stage.max() + 1), sum_by(stage, ratings.reviews * 1.0)
+        units = np.sqrt((squares + score.var()) / (reviews + 1))
+        self.level, self.unit = start.level, np.where(units > 0, units, 1)[stage]
+        score /= self.unit[item]
         self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
         self.weight[item, judge] = ratings.confidence / ratings.confidence.mean()
         self.score[item, judge], self.unseen[self.weight == 0] = score, 1
-        self.share = start.counts / start.counts.sum()
+        self.share = np.full(count, 1 / count)
 
         self.rows = np.zeros((count, rank + 1))
-        self.rows[:, 0] = start.offset * np.mean(start.scale / self.unit)
-        quality = np.sqrt(max(np.mean(start.spread / self.unit**2), 10 * _LEAST_NOISE))
+        self.rows[:, 0] = start.offset * ((start.scale / self.unit) @ (1 - self.unseen))
+        self.rows[:, 0] /= np.maximum(ratings.load, 1)
+        quality = np.sqrt(max(np.mean(start.spread / self.unit**2), 0.01))
         self.rows[:, 1] = quality * np.array([1, 0, -1])[posterior.kind]
         self.rows[:, 2:] = self._first_tastes(posterior.heats, rank - 1)
-        self.noise = np.full(count, max(np.mean(start.noise / self.unit**2), _LEAST_NOISE))
+        self.noise = np.full(count, max(np.mean(start.noise / self.unit**2), _FIRST_NOISE))
         # The tastes have no typical loading, and the other two columns an unknown one.
         self.typical = np.append([0, quality], np.zeros(rank - 1))
         self.typical_variance = np.append([1, priors.LOADING_VARIANCE * 3], np.zeros(rank - 1))

@@ -54,7 +54,8 @@ MANY_REVIEWS = 15
 """Noise moves a weight only past this many such reviews, and in full from twice as many."""
 MOST_UNEQUAL = 0.3
 """The greatest variance, between judges, of the logarithm of their noise variances."""
-LEAST_WEIGHT = 1e-3
+WEIGHTS = 1e-3, 2.0
+"""The least and greatest weight. Without a cap, two judges who agree could silence the rest."""
 
 # The latent factors, in units of the variance of all scores.
 

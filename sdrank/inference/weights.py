@@ -35,11 +35,11 @@ class Screening:
     @property
     def trust(self) -> Floats:
         """1 for a judge who more likely than not follows the consensus, and then quickly less."""
-        return np.clip((2 * self.chances[0]) ** 2, priors.LEAST_WEIGHT, 1)
+        return np.clip((2 * self.chances[0]) ** 2, priors.WEIGHTS[0], 1)
 
     @property
     def weight(self) -> Floats:
-        return np.maximum(self.trust * self.precision, priors.LEAST_WEIGHT)
+        return np.maximum(self.trust * self.precision, priors.WEIGHTS[0])
 
     @property
     def kind(self) -> Ints:
@@ -191,4 +191,4 @@ def _precision(sums: _Regressions, follows: Mask) -> Floats:
     low, high = measures.min(axis=0), measures.max(axis=0)
     freedom = np.where(many > 0, sums.count - 2, 0)
     noise = shrunk(np.clip(0, low, high), freedom, most=priors.MOST_UNEQUAL)
-    return np.exp(-many * (noise - np.median(noise[many > 0])))
+    return np.minimum(np.exp(many * (np.median(noise[many > 0]) - noise)), priors.WEIGHTS[1])

@@ -16,6 +16,8 @@ from sdrank.model.matching import Matcher, Matches
 from sdrank.model.penalties import Penalty, Quadratic, Shortfall
 from sdrank.model.problem import Cliques, Terms
 
+PAIRS_AT_ONCE = 2**18
+
 
 @dataclass(frozen=True, eq=False)
 class PairTerms:
@@ -87,9 +89,11 @@ class ReviewTerms:
     def pairs(self) -> Iterator[PairTerms]:
         """The other separation terms, between reviews whose first item is the lower."""
         listed = np.isnan(self._square_weight)
-        if not listed.any():
-            return
-        first, second = _pairs_of_reviews(self.ratings, listed)
+        if listed.any():
+            for first, second in _pairs_of_reviews(self.ratings, listed):
+                yield from self._pair_terms(first, second)
+
+    def _pair_terms(self, first: Ints, second: Ints) -> Iterator[PairTerms]:
         judge, one, other = (
             self.ratings.judge[first],
             self.ratings.item[first],
@@ -155,7 +159,8 @@ def items_seen(ratings: Ratings) -> Ints:
     return np.bincount(cells // count, minlength=len(ratings.judges))
 
 
-def _pairs_of_reviews(ratings: Ratings, judges: Mask) -> tuple[Ints, Ints]:
+def _pairs_of_reviews(ratings: Ratings, judges: Mask) -> Iterator[tuple[Ints, Ints]]:
+    """A part at a time, since the memory for whole arrays costs more than the arithmetic."""
     review = np.arange(len(ratings))
     later = (np.cumsum(ratings.load)[ratings.judge] - review - 1) * judges[ratings.judge]
     PAIR_TERMS.check(
@@ -164,8 +169,10 @@ def _pairs_of_reviews(ratings: Ratings, judges: Mask) -> tuple[Ints, Ints]:
         Use(model="calibrated"),
         ".",
     )
-    first = np.repeat(review, later)
-    return first, np.arange(len(first)) + (review + 1 - np.cumsum(later) + later)[first]
+    parts = np.flatnonzero(np.diff(np.cumsum(later) // PAIRS_AT_ONCE)) + 1
+    for own, count in zip(np.split(review, parts), np.split(later, parts), strict=True):
+        begin = np.repeat(own + 1 - np.cumsum(count) + count, count)
+        yield np.repeat(own, count), begin + np.arange(len(begin))
 
 
 def _falling_short(penalty: Penalty) -> Penalty:

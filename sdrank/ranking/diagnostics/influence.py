@@ -20,6 +20,8 @@ _WORK = 1_000_000
 """The default effort, in reviews solved again."""
 _OVERHEAD = 1_200
 """What a solve costs however small it is, in reviews."""
+_SIDE_CONSTRAINTS = 100
+"""How many times as much it costs with constraints other than orders and bounds."""
 
 
 class _Change(NamedTuple):
@@ -34,6 +36,8 @@ def affordable_solves(ranking: Ranking, effort: float = 1.0) -> int:
     work = _OVERHEAD + len(ratings) + 4 * len(ratings.comparisons)
     if not ranking.problem.quadratic or ranking.settings.solver != "auto":
         work += int(ratings.load @ ratings.load)
+    if ranking.side is not None:
+        work *= _SIDE_CONSTRAINTS
     return int(effort * _WORK / work)
 
 
@@ -49,7 +53,7 @@ def leave_one_out(weighed: ReviewWeights, top: int, solves: int | None = None) -
 
     nearest = np.full(len(ratings.judges), np.inf)
     np.minimum.at(nearest, ratings.judge, margin)
-    # Solve first where the estimate is least sure. It says nothing about comparisons.
+    # Solve first where the estimate is least sure. It knows nothing of comparisons or constraints.
     compared = np.isin(np.arange(len(nearest)), ratings.comparisons.judge)
     judges = np.flatnonzero((ratings.load > 0) | compared)
     judges = judges[np.lexsort((np.abs(nearest[judges]), ~compared[judges]))]
@@ -60,7 +64,7 @@ def leave_one_out(weighed: ReviewWeights, top: int, solves: int | None = None) -
     table = pd.DataFrame([changes.get(judge, unchanged) for judge in judges.tolist()])
     table.insert(0, "judge", ratings.judges[judges])
     moved = pd.Series(map(bool, table["enters"] + table["leaves"]), dtype="boolean")
-    guessed = compared[judges] & (table["method"] == ESTIMATED)
+    guessed = (compared[judges] | ranking.constrained) & (table["method"] == ESTIMATED)
     table.loc[guessed, "method"] = "not checked"
     table.insert(1, "changes", moved.mask(guessed | (table["method"] == REFUSED)))
     return table.sort_values(["changes", "judge"], ascending=[False, True], ignore_index=True)
@@ -101,8 +105,12 @@ def _solved_without(ranking: Ranking, judge: int, top: int) -> _Change:
     )
     before, after = ranking.ranks <= top, np.zeros(len(ratings.items), dtype=bool)
     if rest.rated.any():
+        gap = ranking.settings.gap
+        if gap is None and ranking.side is not None:
+            gap = 1e-5
         try:
-            after = rank_items(rest, replace(ranking.settings, step=ranking.step)).ranks <= top
+            settings = replace(ranking.settings, step=ranking.step, gap=gap)
+            after = rank_items(rest, settings).ranks <= top
         except InputError:
             return _Change((), (), REFUSED)
     enters, leaves = ratings.items[after & ~before], ratings.items[before & ~after]

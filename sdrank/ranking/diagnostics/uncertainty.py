@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sdrank.data.arrays import Floats, Ints
 from sdrank.inference.draws import Uncertainty, uncertainty
-from sdrank.inference.posterior import categories, fit_posterior, stages
+from sdrank.inference.posterior import categories, stages
 from sdrank.inference.priors import COVERAGE
 from sdrank.ranking.diagnostics.review_weights import averages_by
 from sdrank.ranking.ranking import Ranking
@@ -32,7 +32,7 @@ def intervals(ranking: Ranking) -> pd.DataFrame:
     ratings, settings, scores = ranking.ratings, ranking.settings, ranking.scores
     count = int(np.clip(_DRAWN_CELLS / len(scores), *_DRAWS))
     found = uncertainty(
-        getattr(ranking, "posterior", None) or fit_posterior(ratings), scores, settings.sign, settings.scale, count, settings.seed
+        ranking.posterior, scores, settings.sign, settings.scale, count, settings.seed
     )
     # A model may put the whole scale at another level, which is no error in any one item.
     departure = _centred(ranking, scores - found.fair)
