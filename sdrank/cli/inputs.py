@@ -1,133 +1,85 @@
-"""The options that say how to read a command's score files."""
+"""A command's score files, and the options that say how to read them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, notify
+from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
+from sdrank.data.ratings import Ratings
+from sdrank.io.reading import ReadOptions, read_ratings
+from sdrank.io.reading.reading import UnclearError
 
-if TYPE_CHECKING:
-    from sdrank.data.ratings import Ratings
-
-
-def _column(flag: str, what: str) -> tuple[str, dict[str, Any]]:
-    return flag, {"metavar": "COL", "help": f"The column of {what}."}
-
-
-def _file(flag: str, help: str) -> tuple[str, dict[str, Any]]:
-    return flag, {"metavar": "FILE", "help": help}
-
-
-# Each is the keyword of the same name in `read_ratings`.
-_OPTIONS: list[tuple[str, dict[str, Any]]] = [
-    _column("--item", "the items' names"),
-    _column("--judge", "the judges' names"),
-    (
-        "--score",
-        {
-            "metavar": "COL[=WEIGHT]",
-            "multiple": True,
-            "help": "A column of scores. Repeat it for the weighted mean of several criteria.",
-        },
-    ),
-    _column("--confidence", "each review's weight"),
-    _column("--item-group", "the items' groups"),
-    _column("--judge-group", "the judges' groups"),
-    _column("--category", "the categories to rank within"),
-    (
-        "--layout",
-        {
-            "type": click.Choice(
-                ["long", "items-in-rows", "judges-in-rows", "rankings", "comparisons"]
-            ),
-            "metavar": "NAME",
-            "help": "long, items-in-rows, judges-in-rows, rankings or comparisons, where the "
-            "headings do not tell.",
-        },
-    ),
-    (
-        "--ignore",
-        {
-            "metavar": "NAME",
-            "multiple": True,
-            "help": "A column, or a row of a wide sheet, to leave out.",
-        },
-    ),
-    (
-        "--sheet",
-        {"metavar": "NAME", "multiple": True, "help": "A sheet to read, or 'all'. Repeatable."},
-    ),
-    (
-        "--duplicates",
-        {
-            "type": click.Choice(["refuse", "last", "mean"]),
-            "help": "What to do if a judge scored an item twice.  [default: refuse]",
-        },
-    ),
-    (
-        "--exact-names",
-        {"is_flag": True, "help": "Keep apart names that differ only in case or spacing."},
-    ),
-    (
-        "--missing",
-        {"metavar": "MARK", "multiple": True, "help": "Another mark for 'no score', such as 0."},
-    ),
-    ("--decimal", {"type": click.Choice([".", ","]), "help": "The decimal mark."}),
-    ("--encoding", {"metavar": "NAME", "help": "The text's encoding, such as cp1250."}),
-    (
-        "--groups",
-        {"metavar": "FILE", "multiple": True, "help": "A table of items' or judges' groups."},
-    ),
-    _file("--conflicts", "A table of item and judge pairs whose reviews must not count."),
-    _file("--rankings", "Judges' ordered lists (item, judge, rank), used beside the scores."),
-    _file("--comparisons", "A table of judge, better, worse and, optionally, margin."),
-]
+FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 
 
 def reading_options(command: Command) -> Command:
-    """Add FILE and the reading options, and pass `read()` in their place."""
+    """Add FILE... and the reading options, and pass `read()`, which reads them as one table."""
 
     @wraps(command)
-    def with_read(*args: Any, file: str, **rest: Any) -> None:
-        options = _take_options(rest)
-        command(*args, read=partial(_read, file, options), **rest)
+    def with_read(*args: Any, files: tuple[str, ...], reading: dict[str, Any], **rest: Any) -> None:
+        command(*args, read=partial(_read, files, reading), **rest)
 
-    return click.argument("file")(_with_options(with_read))
+    return FILES(flags(ReadOptions, into="reading")(with_read))
 
 
 def reading_options_many(command: Command) -> Command:
     """Add FILE... and the reading options, and pass `reads`, one function a file."""
 
     @wraps(command)
-    def with_reads(*args: Any, files: tuple[str, ...], **rest: Any) -> None:
-        options = _take_options(rest)
-        reads: list[Callable[[], Ratings]] = [partial(_read, file, options) for file in files]
+    def with_reads(
+        *args: Any, files: tuple[str, ...], reading: dict[str, Any], **rest: Any
+    ) -> None:
+        reads: list[Callable[[], Ratings]] = [partial(_read, [file], reading) for file in files]
         command(*args, reads=reads, **rest)
 
-    files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
-    return files(_with_options(with_reads))
+    return FILES(flags(ReadOptions, into="reading")(with_reads))
 
 
-def _with_options(command: Command) -> Command:
-    for flag, settings in reversed(_OPTIONS):
-        command = click.option(flag, **settings)(command)
-    return command
-
-
-def _take_options(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Remove the reading options from a command's arguments, and return those that were given."""
-    keywords = [flag.removeprefix("--").replace("-", "_") for flag, _ in _OPTIONS]
-    taken = {keyword: arguments.pop(keyword) for keyword in keywords}
-    return {keyword: value for keyword, value in taken.items() if value not in (None, (), False)}
-
-
-def _read(file: str, options: dict[str, Any]) -> Ratings:
-    from sdrank.io.reading import read_ratings
-
-    ratings = read_ratings(file, **options)
+def _read(files: Sequence[str], options: Mapping[str, Any]) -> Ratings:
+    with offering_commands():
+        ratings = read_ratings(list(files), **options)
     notify(ratings.summary)
     return ratings
+
+
+@contextmanager
+def offering_commands() -> Iterator[None]:
+    """Show the likely readings of an unclear table as whole commands, ready to paste."""
+    try:
+        yield
+    except UnclearError as error:
+        if not error.offers:
+            raise
+        lines = [f"\n  # {about}\n  {_command(options)}" for about, options in error.offers]
+        remedy = (
+            "Run the one that is meant:",
+            *lines,
+            "\n" * bool(error.otherwise),
+            *error.otherwise,
+        )
+        notice = error.notice
+        raise InputError(notice.text, *remedy, code=notice.code, place=notice.place) from None
+
+
+def _command(options: Mapping[str, Any]) -> str:
+    """The running command, with these options in place of any that it has."""
+    context = click.get_current_context()
+    words, given = ["sdrank", str(context.info_name)], {}
+    for parameter in context.command.params:
+        value = context.params.get(str(parameter.name))
+        if context.get_parameter_source(str(parameter.name)) is not ParameterSource.COMMANDLINE:
+            continue
+        if isinstance(parameter, click.Argument):
+            words += map(str, value if isinstance(value, tuple) else [value])
+        else:
+            flag = max(parameter.opts, key=len).lstrip("-").replace("-", "_")
+            given[flag] = list(value or ()) if parameter.multiple else value
+    return f"{shlex.join(words)} {Use(**given | dict(options)).as_flags()}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from sdrank.data.options import SettingsFile
 from sdrank.data.ranks import competition_ranks
 
 _BY_REVIEW = ("item", "judge", "score", "confidence", "criteria", "round", "time", "comments")
+_BY_NAME = {"item_group": "", "judge_group": "", "category": "", "reached": 0, "withdrawn": False}
 
 
 def _no_codes() -> Ints:
@@ -81,6 +82,8 @@ class Ratings:
     """Where the source has the review of an item by a judge, for messages."""
     criteria: pd.DataFrame | None = None
     """A row a review and a column a criterion: the marks as given, with NaN for a blank."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Each criterion's weight in the score. There are none if the source has its own total."""
     maxima: Mapping[str, float] = field(default_factory=dict)
     """The greatest mark of each criterion, where the rubric states it."""
     round: Names | None = None
@@ -157,10 +160,13 @@ class Ratings:
         """Each item's rank in its category. Ties share a rank, and NaN merit has none."""
         return competition_ranks(self.standing(merit), self.category)
 
-    def select(self, keep: Mask) -> Ratings:
-        """The reviews where `keep` is true, with every name still listed."""
+    def select(self, keep: Mask | Ints) -> Ratings:
+        """The reviews where `keep` is true, or at those positions, with every name listed."""
+        rows = np.flatnonzero(keep) if keep.dtype == bool else keep
         kept = {
-            name: values[keep] for name in _BY_REVIEW if (values := getattr(self, name)) is not None
+            name: values.take(rows)
+            for name in _BY_REVIEW
+            if (values := getattr(self, name)) is not None
         }
         for name in kept.keys() & {"criteria", "comments"}:
             kept[name] = kept[name].reset_index(drop=True)
@@ -181,6 +187,33 @@ class Ratings:
             round=None,
             time=None,
             comments=None,
+        )
+
+    def with_names(self, items: Iterable[str] = (), judges: Iterable[str] = ()) -> Ratings:
+        """The same reviews, with these names listed too."""
+        all_items = np.union1d(self.items, np.array([*items], dtype=object))
+        all_judges = np.union1d(self.judges, np.array([*judges], dtype=object))
+        item, judge = all_items.searchsorted(self.items), all_judges.searchsorted(self.judges)
+        padded: dict[str, Any] = {}
+        for name, blank in _BY_NAME.items():
+            if (values := getattr(self, name)) is not None:
+                places, names = (judge, all_judges) if name == "judge_group" else (item, all_items)
+                padded[name] = np.full(len(names), blank, dtype=values.dtype)
+                padded[name][places] = values
+        if self.item_columns is not None:
+            columns = self.item_columns.set_axis(item)
+            padded["item_columns"] = columns.reindex(range(len(all_items)), fill_value="")
+        said = self.comparisons
+        return replace(
+            self,
+            items=all_items,
+            judges=all_judges,
+            item=item[self.item],
+            judge=judge[self.judge],
+            comparisons=replace(
+                said, better=item[said.better], worse=item[said.worse], judge=judge[said.judge]
+            ),
+            **padded,
         )
 
     def matrix(self) -> Floats:

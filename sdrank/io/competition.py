@@ -1,8 +1,9 @@
 """The competition file: which files hold the scores, and the options of every command."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -20,6 +21,15 @@ class _Contents(msgspec.Struct, forbid_unknown_fields=True):
     solve: _Table = {}
     select: _Table = {}
     plan: _Table = {}
+
+
+class Entry(NamedTuple):
+    """A key to write. One that is not set is only shown, as a comment."""
+
+    key: str
+    value: Any
+    about: str
+    is_set: bool = True
 
 
 def competition_of(source: object) -> SettingsFile | None:
@@ -49,11 +59,35 @@ def competition_of(source: object) -> SettingsFile | None:
             code="bad-competition-file",
             place=str(path),
         ) from None
+    if "conflicts" in tables["plan"]:
+        # A conflict that is declared late must also take back a score that has come in.
+        tables["read"] = {"conflicts": tables["plan"]["conflicts"], **tables["read"]}
     return SettingsFile(path, {"": {key: tables.pop(key) for key in ("format", "files")}, **tables})
 
 
+def competition_text(files: Sequence[str], tables: Mapping[str, Sequence[Entry]]) -> str:
+    """A competition file, with a comment above each key."""
+    lines = ["# Give this file to any sdrank command in place of the scores.", f"format = {FORMAT}"]
+    lines.append(f"files = {_toml(list(files))}")
+    for table, entries in tables.items():
+        lines += ["", f"[{table}]"]
+        for key, value, about, is_set in entries:
+            lines += [f"# {about}", f"{'# ' * (not is_set)}{key} = {_toml(value)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: Any) -> str:
+    """The value on one line."""
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + " }"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return msgspec.toml.encode({"x": whole}).decode().removeprefix("x = ").strip()
+
+
 def score_files(competition: SettingsFile) -> list[Path]:
-    """The files and folders of scores, which need not exist yet."""
-    files: Any = competition.tables[""]["files"]
+    """The files and folders of scores, which need not exist yet. By default, the score sheets."""
+    files: Any = competition.tables[""]["files"] or competition.tables["plan"].get("sheets", [])
     names = [files] if isinstance(files, str) else files
     return [competition.path.parent / name for name in names]

@@ -13,7 +13,8 @@ from sdrank.cli import main
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.outputs import output_options
 from sdrank.data.errors import InputError
-from sdrank.io.reading.options import Keywords
+from sdrank.data.options import declared
+from sdrank.io.reading import ReadOptions
 
 SCORES = "item,judge,score\nA,Kim,8\nB,Kim,5\n"
 
@@ -44,8 +45,8 @@ def test_two_outputs_cannot_share_a_file():
 
 
 def test_every_keyword_is_an_option():
-    options = {option.name for option in echo.params} - {"file", "format", "output"}
-    assert options == set(Keywords.__annotations__)
+    options = {option.name for option in echo.params} - {"files", "format", "output"}
+    assert options == set(declared(ReadOptions))
 
 
 def test_the_result_and_the_summary_go_to_their_own_streams():

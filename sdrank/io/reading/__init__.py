@@ -1,96 +1,182 @@
-"""Files and DataFrames become Ratings."""
+"""Files and DataFrames become Ratings: a reading is proposed for each table, and then applied."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sdrank.data.errors import InputError, counted, some
-from sdrank.data.notices import Notice
-from sdrank.data.ratings import Ratings
+from sdrank.data.notices import Notice, Use
+from sdrank.data.options import SettingsFile, takes
+from sdrank.data.ratings import Origin, Ratings
 from sdrank.io.competition import competition_of, score_files
 from sdrank.io.reading.checks import check_scores
-from sdrank.io.reading.main_table import read_source
-from sdrank.io.reading.options import Keywords, TableSource, checked
-from sdrank.io.reading.orders import from_lists
+from sdrank.io.reading.collection import Part, collect, expanded
+from sdrank.io.reading.options import ReadOptions
+from sdrank.io.reading.orders import as_comparisons
+from sdrank.io.reading.reviews import Reviews
 from sdrank.io.reading.rosters import read_table
-from sdrank.io.reading.second_files import with_second_files
+from sdrank.io.reading.rounds import with_rounds
+from sdrank.io.reading.second_files import with_groups, with_statements
+from sdrank.io.tables.sources import TableSource
+from sdrank.io.tables.table import name_key
 
-__all__ = ["Source", "check_scores", "read_ratings", "read_table"]
+__all__ = [
+    "ReadOptions",
+    "Source",
+    "TableSource",
+    "check_scores",
+    "files_of",
+    "name_key",
+    "read_ratings",
+    "read_so_far",
+    "read_table",
+    "read_tables",
+]
 
-Source = Ratings | TableSource
-_OF_A_TABLE = ("score", "confidence", "layout", "ignore", "sheet", "missing")
+Source = Ratings | TableSource | Sequence[TableSource]
+_OF_SECOND_FILES = {"groups", "conflicts", "rankings", "comparisons", "unlisted", "item", "judge"}
+_OF_SECOND_FILES |= {"item_group", "judge_group", "category", "duplicates", "exact_names"}
+_OF_SECOND_FILES |= {"decimal", "encoding"}
 
 
-def read_ratings(source: Source, **keywords: Unpack[Keywords]) -> Ratings:
+@takes(ReadOptions)
+def read_ratings(source: Source, **given: Any) -> Ratings:
     """Read a long or wide table of scores, rankings or comparisons.
 
-    `source` is a DataFrame, a CSV, Excel, OpenDocument or Parquet file, the name of an instance,
-    or "-" for standard input. Ratings are returned as they are. The result's `summary` says what
-    was read. A table with two plausible readings raises an InputError that names the keyword that
-    settles it. Each keyword is the command-line option of the same name:
-
-    item, judge: the columns of names.
-    score: a column, several, or {column: weight} for a weighted mean of criteria.
-    confidence: the column of each review's weight; by default, one named `weight`.
-    item_group, judge_group, category: columns, here or in `groups`. Ranks are within categories.
-    layout: "long", "items-in-rows", "judges-in-rows", "rankings" or "comparisons".
-    ignore: columns, or rows of a wide sheet, to leave out.
-    sheet: the sheets to read, or "all".
-    duplicates: "refuse", "last" or "mean", where a judge scored an item twice.
-    exact_names: keep apart names that differ only in case or spacing.
-    missing: more marks for "no score".
-    decimal, encoding: how the text is written, where that cannot be told.
-    groups, conflicts, rankings, comparisons: further files or DataFrames.
+    `source` is a DataFrame; a CSV, Excel, OpenDocument or Parquet file; a folder or a list of
+    those; a competition file; the name of an instance; or "-" for standard input. Ratings are
+    returned as they are. The result's `summary` says what was read. A table with two plausible
+    readings raises an InputError that shows the options for each.
     """
-    if competition := competition_of(source):
-        stated: Any = {**competition.tables.get("read", {}), **keywords}
-        ratings = read_ratings(score_files(competition)[0], **stated)
-        return replace(ratings, competition=competition)
-    options = checked(keywords)
-    if isinstance(source, Ratings):
-        if unusable := [name for name in _OF_A_TABLE if getattr(options, name)]:
-            raise InputError(f"These ratings are read already. Leave out {some(unusable)}.")
-        if not keywords:
-            return source
-        source = with_second_files(source, options)
-        return replace(source, notices=_objects(source.notices))
-    ratings, are_ranks, left_out = read_source(source, options)
-    if are_ranks:
-        unscored = ratings.select(np.zeros(len(ratings), dtype=bool))
-        ratings = replace(unscored, comparisons=from_lists(ratings))
-    ratings = with_second_files(ratings, options)
-    if not len(ratings) and not len(ratings.comparisons):
-        raise InputError(f"{ratings.source}, read as {ratings.summary}, has no scores. Add some.")
-    notices = [*ratings.notices, *_absences(ratings)]
-    if left_out:
-        notices.insert(0, f"Not counted as scores: {some(left_out, 20)}.")
-    return replace(ratings, summary=_summary(ratings, left_out), notices=_objects(notices))
+    ratings = read_so_far(source, **given)
+    if not (isinstance(source, Ratings) or len(ratings) or len(ratings.comparisons)):
+        problem = f"{ratings.source} has no scores."
+        raise InputError(problem, "Add some.", code="no-scores", place=ratings.source)
+    return ratings
 
 
-def _objects(notices: Iterable[object]) -> tuple[Notice, ...]:
-    return tuple(n if isinstance(n, Notice) else Notice(str(n), code="reading") for n in notices)
+def read_so_far(source: Source, **given: Any) -> Ratings:
+    """As `read_ratings`, for a competition in which no score may have come in yet."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if not isinstance(source, Ratings):
+        return read_tables(source, given)[0]
+    if not given:
+        return source
+    options = ReadOptions.of(None, **given)
+    if unusable := {name: ... for name in given.keys() - _OF_SECOND_FILES if given[name]}:
+        remedy = "Leave out ", Use(**unusable), "."
+        raise InputError("These ratings are read already.", *remedy, code="bad-value")
+    return replace(with_statements(with_groups(source, options), options), origin=None)
 
 
-def _absences(ratings: Ratings) -> list[str]:
+def read_tables(
+    source: TableSource | Sequence[TableSource], given: Mapping[str, Any]
+) -> tuple[Ratings, list[Part]]:
+    """The ratings, and how each of their tables was read."""
+    named, competition, sources = _resolved(source)
+    options = ReadOptions.of(competition, **given)
+    ratings, parts, left_out = collect(sources, options)
+    first, rounds = parts[0].found, parts[0].options.rounds
+    ratings = with_groups(ratings, options)
+    if isinstance(first, Reviews) and first.reading.are_ranks:
+        # A ballot asks for the best few of all the items.
+        unlisted = options.unlisted or ("below" if first.reading.slots[0].rank else None)
+        ratings = with_statements(as_comparisons(with_rounds(ratings, rounds), unlisted), options)
+    else:
+        ratings = with_rounds(with_statements(ratings, options), rounds)
+    notices = [Notice(f"Not counted as scores: {some(left_out, 20)}.", code="left-out")]
+    return replace(
+        ratings,
+        summary=_summary(ratings, left_out),
+        notices=(*notices[: bool(left_out)], *ratings.notices, *_shortfalls(ratings)),
+        competition=_with_defaults(competition, parts[0]),
+        files=tuple(_files(named[: competition is not None], sources, options)),
+        origin=_origin(named, given, options),
+    ), parts
+
+
+def files_of(source: TableSource | Sequence[TableSource]) -> list[str]:
+    """The files that reading this would open: a folder's, or all that a competition file names."""
+    named, competition, sources = _resolved(source)
+    return _files(named[: competition is not None], sources, ReadOptions.of(competition))
+
+
+def _resolved(source: Any) -> tuple[list[TableSource], SettingsFile | None, list[TableSource]]:
+    """The sources as they were named, the competition file among them, and the scores' sources."""
+    named = list(source) if isinstance(source, list | tuple) else [source]
+    competition = next(filter(None, map(competition_of, named)), None)
+    if competition is None:
+        return named, None, named
+    if len(named) > 1:
+        problem = f"{competition.path} names its own files."
+        raise InputError(problem, "Give it alone.", code="bad-value", place=str(competition.path))
+    return named, competition, [*score_files(competition)]
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and source != "-"
+
+
+def _files(own: list[TableSource], sources: list[TableSource], options: ReadOptions) -> list[str]:
+    return [str(one) for one in (*own, *expanded(sources), *options.second_files) if _is_path(one)]
+
+
+def _origin(
+    named: list[TableSource], given: Mapping[str, Any], options: ReadOptions
+) -> Origin | None:
+    if not all(map(_is_path, (*named, *options.second_files))):
+        return None
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple | set):
+            return list(map(plain, value))
+        return str(value) if isinstance(value, os.PathLike) else value
+
+    return Origin(tuple(map(str, named)), {name: plain(value) for name, value in given.items()})
+
+
+def _with_defaults(competition: SettingsFile | None, part: Part) -> SettingsFile | None:
+    """The competition file's settings, with a score sheet's where it has none."""
+    if not part.settings:
+        return competition
+    file = competition or SettingsFile(Path(part.table.source), {})
+    solve = {**part.settings, **file.tables.get("solve", {})}
+    return replace(file, tables={**file.tables, "solve": solve})
+
+
+def _shortfalls(ratings: Ratings) -> Iterator[Notice]:
     active = np.zeros(len(ratings.judges), dtype=bool)
     active[ratings.judge] = active[ratings.comparisons.judge] = True
-    notices = []
     if not ratings.rated.all():
-        notices.append(f"Unrated, and so not ranked: {some(ratings.items[~ratings.rated], 10)}.")
+        names = some(ratings.items[~ratings.rated], 10)
+        yield Notice(f"Unrated, and so not ranked: {names}.", code="unrated")
     if not active.all():
-        notices.append(f"Judges who gave no score: {some(ratings.judges[~active], 10)}.")
+        names = some(ratings.judges[~active], 10)
+        yield Notice(f"Judges who gave no score: {names}.", code="idle-judges")
     if ratings.category is not None and (lacking := ratings.category == "").any():
-        notices.append(f"Ranked together for lack of a category: {some(ratings.items[lacking])}.")
-    return notices
+        names = some(ratings.items[lacking])
+        yield Notice(f"Ranked together for lack of a category: {names}.", code="no-category")
+    counts = ratings.reviews
+    usual = np.median(counts[counts > 0]) if len(ratings) and ratings.reached is None else 0
+    if len(few := np.flatnonzero((counts > 0) & (2 * counts <= min(usual, 4)) & (usual > 2))):
+        # Those with the most extreme means are named, since they take places from others.
+        few = few[np.argsort(-np.abs(ratings.means[few] - ratings.score.mean()), kind="stable")]
+        named = (f"{ratings.items[at]} ({counts[at]})" for at in few)
+        text = (
+            f"Most items have {usual:.0f} reviews, and these rest on far fewer: {some(named, 10)}."
+        )
+        yield Notice(text, "Get more before they win or lose a place.", code="few-reviews")
 
 
 def _summary(ratings: Ratings, left_out: list[str]) -> str:
     sizes = [(len(ratings), "score"), (len(ratings.comparisons), "comparison")]
     parts = [
         f"Read {ratings.source} as {ratings.summary}: "
-        f"{' and '.join(counted(*size) for size in sizes if size[0])} "
+        f"{' and '.join(counted(*size) for size in sizes if size[0]) or 'no scores'} "
         f"of {counted(len(ratings.items), 'item')} by {counted(len(ratings.judges), 'judge')}"
     ]
     if len(ratings):

@@ -1,11 +1,10 @@
 """Scores that cannot be right: outside the stated scale, or mistyped."""
 
-from typing import NoReturn
-
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.errors import InputError, counted
+from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
 
 _LARGEST = 1e15
@@ -15,7 +14,13 @@ _TIMES = 3
 
 def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
     """Refuse a score outside the scale or, without a scale, one that looks mistyped."""
-    criteria = () if ratings.criteria is None else ratings.criteria.items()
+    # The parts of a total, and criteria with maxima of their own, are not on the score's scale.
+    is_shared = ratings.weights and len(set(ratings.maxima.values())) < 2
+    criteria = (
+        ratings.criteria.items()
+        if ratings.criteria is not None and (is_shared or not scale)
+        else ()
+    )
     for criterion, scores in (*((str(n), m.to_numpy()) for n, m in criteria), ("", ratings.score)):
         stated = scores[~np.isnan(scores)] if criterion else scores
         if not len(stated):
@@ -23,25 +28,31 @@ def check_scores(ratings: Ratings, scale: tuple[float, float] | None) -> None:
         least, most = float(stated.min()), float(stated.max())
         if max(-least, most) > _LARGEST:
             low, high = -_LARGEST, _LARGEST
-            problem, cure = "is too large to compute with", "Correct it, or use a larger unit."
+            problem, code = "is too large to compute with", "score-too-large"
+            cure: tuple[str | Use, ...] = ("Correct it, or use a larger unit.",)
         elif scale is not None:
             low, high = scale
             problem = f"is outside the scale {low:g} to {high:g}"
-            cure = "Correct it, or widen --scale."
+            code, cure = "outside-scale", ("Correct it, or widen ", Use(scale=...), ".")
         else:
             ordered = np.sort(stated)
             low, high = _credible(ordered)
             if high == np.inf:
                 low, high = _without_other_scale(ordered, scores, ratings.judge)
             problem = f"looks mistyped, since the other scores run from {low:g} to {high:g}"
-            cure = "Correct it, or state the range of scores with --scale LO HI if it is right."
+            code = "mistyped-score"
+            cure = "Correct it or, if it is right, state the range with ", Use(scale=...), "."
         if least < low or most > high:
-            _refuse(ratings, criterion, scores, (scores < low) | (scores > high), problem, cure)
+            wrong = (scores < low) | (scores > high)
+            place, found = _described(ratings, criterion, scores, wrong, problem)
+            raise InputError(f"{place}: {found}", *cure, code=code, place=place)
 
 
-def _refuse(
-    ratings: Ratings, criterion: str, scores: Floats, wrong: Mask, problem: str, cure: str
-) -> NoReturn:
+def _described(
+    ratings: Ratings, criterion: str, scores: Floats, wrong: Mask, problem: str
+) -> tuple[str, str]:
+    """The place of the first wrong score, and what is wrong."""
+
     def described(at: int) -> tuple[str, str]:
         item, judge = ratings.items[ratings.item[at]], ratings.judges[ratings.judge[at]]
         place = f", {ratings.locate(item, judge)}" if ratings.locate else ""
@@ -55,7 +66,7 @@ def _refuse(
         second_place, second = described(others[0])
         more = f" The same holds for {counted(len(others), 'other score')}: {second}{second_place}"
         more += ", and more." if len(others) > 1 else "."
-    raise InputError(f"{ratings.source}{place}: {score} {problem}.{more} {cure}")
+    return ratings.source + place, f"{score} {problem}.{more}"
 
 
 def _credible(ordered: Floats) -> tuple[float, float]:

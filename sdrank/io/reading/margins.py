@@ -1,144 +1,246 @@
-"""Which rows and columns of a wide sheet are not items or judges."""
+"""Which lines of a wide sheet, its rows or its columns, are no item or judge.
+
+A line is left out if its label and its numbers agree on that, or if its numbers show it twice.
+One sign alone is a doubt, which only the user can settle.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Mask
-from sdrank.data.errors import InputError
-from sdrank.io.reading.headings import (
-    WEAK,
+from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.io.tables.headings import (
     Role,
-    bracketed,
+    is_comment,
     is_detail,
+    is_numbered,
     is_summary,
+    may_be_person,
     meaning,
     mentions_detail,
+    mentions_judge,
     mentions_summary,
-    names_a_judge,
-    names_an_item,
+    mentions_total,
     words,
 )
 
-# Also people's names and initials, so the numbers decide.
-_EITHER: dict[str, list[Callable[[Floats], Any]]] = {
-    "max": [np.max],
-    "min": [np.min],
-    "n": [np.size],
-    "sd": [np.std, lambda scores: np.std(scores, ddof=min(1, len(scores) - 1))],
-}
-_AN_ID = re.compile(r"[A-Za-z]{0,2}[_-]?\d+")
-_DIGITS = re.compile(r"\d+")
-_ROWS_FOR_PROOF = 5
+Label = Literal["name", "margin", "suspect"]
+
+_STATISTICS: list[Callable[[Floats], Any]] = [np.sum, np.mean, np.median, np.max, np.min, np.size]
+_STATISTICS += [np.ptp, np.std, np.var, lambda line: np.std(line, ddof=min(1, len(line) - 1))]
+_EDGE = 3
+"""In a large sheet, only this many lines at each end are examined without cause."""
+_SMALL = 40
+_ENOUGH = 5
+"""With fewer scores in a line, arithmetic that fits may be chance."""
+_SAMPLE = 200
 
 
-def margins_by_label(labels: Sequence[str], of_judges: bool) -> Mask:
-    """The labels that name a statistic or a detail. An item's title may mention one freely."""
-    short = sum(len(label) <= 3 and label.isupper() for label in labels)
-    are_codes = short > max(2, len(labels) / 2)
+class Margins(NamedTuple):
+    """The lines to leave out, and for each line in doubt, the reason."""
 
-    inner = {
-        label: name
-        for label, name in bracketed(labels).items()
-        if not (is_summary(label) or is_detail(label) or mentions_detail(label))
-    }
+    out: Mask
+    doubts: dict[int, str]
+
+
+def label_kinds(labels: Sequence[str], of_judges: bool, are_columns: bool) -> list[Label]:
+    """What each label says by itself. An item may be called anything, and a judge nearly so."""
+    are_codes = sum(len(t) <= 3 and t.isupper() for t in labels) > max(2, len(labels) / 2)
+    people = [text for text in labels[:_SAMPLE] if _is_full_name(text)]
 
     @cache
-    def is_margin(label: str) -> bool:
-        if _AN_ID.fullmatch(label) or (are_codes and len(label) <= 2 and label.isalpha()):
-            return False
-        if is_summary(label) or is_detail(label):
-            return True
-        if not of_judges or words(label) == "mark":
-            return False
-        role, doubt = meaning(label)
-        counts_judges = role is Role.JUDGE and words(label).endswith("s")
-        described = role not in (None, Role.JUDGE) and doubt != WEAK
-        return counts_judges or described or mentions_summary(label) or mentions_detail(label)
+    def kind(label: str) -> Label:
+        if re.fullmatch(r"[A-Za-z]{0,2}[_-]?\d+", label) or (are_codes and len(label) <= 2):
+            return "name"
+        if not label or may_be_person(label):
+            return "suspect"
+        is_known = is_summary(label) or is_detail(label)
+        if not of_judges:
+            is_long = " " in words(label) or not label.isalpha()
+            # Down the side, a film may be called "Room". Along the top, that is a heading.
+            if are_columns and (is_detail(label) or is_comment(label) or (is_known and is_long)):
+                return "suspect" if words(label) == "seed" else "margin"
+            is_suspect = is_summary(label) or mentions_total(label) or words(label) == "weight"
+            return "suspect" if is_suspect or (are_columns and mentions_detail(label)) else "name"
+        role = meaning(label).role
+        if (
+            is_known
+            or mentions_total(label)
+            or is_comment(label)
+            or role in (Role.SCORE, Role.ITEM)
+        ):
+            return "margin"
+        is_person = _is_full_name(label) and 2 * len(people) > len(labels[:_SAMPLE]) - 2 > 0
+        mentions = mentions_summary(label) or mentions_detail(label)
+        return "suspect" if mentions and not (is_person or mentions_judge(label)) else "name"
 
     # "Team 1" answers for every numbered team.
-    patterns = (_DIGITS.sub("1", inner.get(label, label)) for label in labels)
-    return np.fromiter(map(is_margin, patterns), bool, len(labels))
+    return [kind(re.sub(r"\d+", "1", label)) for label in labels]
 
 
-def continues_summaries(label: str) -> bool:
-    """Whether the label is a statistic if it follows one, as "Kim's average" and "Max" are."""
-    return (len(label) > 1 and label.lower() in _EITHER) or mentions_summary(label)
+def _is_full_name(label: str) -> bool:
+    parts = label.split()
+    return (
+        1 < len(parts) < 5
+        and all(part[0].isupper() for part in parts)
+        and not (is_summary(label) or is_detail(label))
+    )
 
 
-def margins_by_value(
-    source: str, labels: Sequence[str], cells: Floats, summarised: bool, stated: bool
-) -> Mask:
-    """Which columns of `cells` are statistics of the others, though their labels do not say so.
+def margins(
+    labels: Sequence[str], cells: Floats, of_judges: bool, apart: Mask | None = None
+) -> Margins:
+    """Sort the lines, which are the columns of `cells`.
 
-    In a small sheet that may be chance: then it is refused, or if the layout is `stated`, kept.
-    `summarised` says that the sheet has other statistics, which makes one more likelier.
+    For the sheet's own columns, `apart` says which stand away from the block of scores.
     """
-    found = np.zeros(len(labels), dtype=bool)
+    kinds = np.array(label_kinds(labels, of_judges, apart is not None))
+    out, doubts = kinds == "margin", {}
+    plain = np.flatnonzero(kinds == "name")
+    for at in np.flatnonzero(kinds == "suspect").tolist():
+        rest = cells[:, plain if len(plain) else np.flatnonzero(kinds == "suspect")]
+        above = cells[:, plain[plain < at]]
+        is_inside = len(plain) > 0 and plain[0] < at < plain[-1]
+        sign = _sign_of_margin(labels[at], cells[:, at], rest, above) if len(plain) else ""
+        if (
+            sign == "proof"
+            or (sign != "chance" and apart is not None and apart[at])
+            or (sign == "chance" and np.count_nonzero(kinds != "name") > 1)
+        ):
+            out[at] = True
+        elif sign or not (is_inside or _passes_as_name(labels[at], apart is None)):
+            doubts[at] = "its name may be that of a statistic or a detail"
+    examined = plain if apart is not None and len(plain) <= _SMALL else _ends(plain)
+    for at in examined[::-1].tolist():
+        others = plain[(plain != at) & ~out[plain]]
+        if len(others) and not _is_beyond_doubt(labels[at], of_judges):
+            signs = _signs(labels, cells, at, others, apart)
+            out[at] = len(signs) > 1
+            doubts |= {at: signs[0]} if len(signs) == 1 else {}
+    return Margins(out, doubts)
 
-    def settle(at: int, proven: bool) -> None:
-        if not proven and not stated:
-            raise InputError(
-                f"{source}: {labels[at]!r} could be a name, or a statistic of the other scores. "
-                f"Add --ignore {labels[at]!r} if it is a statistic, or else state the layout with "
-                "--layout items-in-rows or --layout judges-in-rows."
-            )
-        found[at] = proven
 
-    doubtful = [at for at, label in enumerate(labels) if label.lower() in _EITHER]
-    if doubtful:
-        rest = np.delete(cells, doubtful, axis=1)
-        numbered = sum(map(_is_numbered, labels[:50])) >= len(labels[:50]) - len(doubtful)
-        likely = numbered or summarised or len(doubtful) > 1 or len(cells) >= _ROWS_FOR_PROOF
-        for at in doubtful:
-            if rest.shape[1] > 1 and _is_statistic(labels[at].lower(), cells[:, at], rest):
-                settle(at, likely)
-    kept = np.flatnonzero(~found)
-    for count in range(max(2, len(kept) - 2), len(kept)):
-        rest = cells[:, kept[:count]]
-        for at in kept[count:]:
-            places = 0 if _is_numbered(labels[at]) else _sum_or_mean(cells[:, at], rest)
-            if not places:
-                break
-            settle(at, places >= _ROWS_FOR_PROOF or not labels[at])
-        if found[kept[count]]:
-            break
-    kept = np.flatnonzero(~found)
-    for at in (kept[0], kept[-1]) if len(kept) > 2 else ():
-        if not _is_numbered(labels[at]) and _is_rank(cells[:, at], cells[:, kept[kept != at]]):
-            settle(at, len(cells) >= _ROWS_FOR_PROOF)
-    return found
+def _ends(lines: Ints) -> Ints:
+    return np.union1d(lines[:_EDGE], lines[-_EDGE:])
+
+
+def _passes_as_name(label: str, is_row: bool) -> bool:
+    """Max and Mark are names unless their numbers say otherwise, and so is the film Mean Girls."""
+    return words(label) in ("max", "min", "mark", "n", "sd", "song") or (
+        is_row and bool(label) and not is_summary(label) and " " in words(label)
+    )
+
+
+def _is_beyond_doubt(label: str, of_judges: bool) -> bool:
+    return is_numbered(label) or (of_judges and mentions_judge(label))
+
+
+def _sign_of_margin(label: str, line: Floats, rest: Floats, above: Floats) -> str:
+    """Whether the numbers bear out a suspect label: 'proof', 'chance' if too few do, or ''."""
+    given = np.flatnonzero(~np.isnan(line) & ~np.isnan(rest).all(axis=1))[:_SAMPLE]
+    is_person = may_be_person(label)
+    if not len(given):
+        return "" if is_person or _passes_as_name(label, True) else "proof"
+    if _is_off_scale(line, rest) or _is_finer(line, rest) or _is_rank(line, rest):
+        return "proof"
+    is_top = np.ptp(line[given]) == 0 and line[given[0]] >= np.nanmax(rest) and len(given) > 1
+    if words(label) == "weight" or (is_top and re.search("max|out of|possible", label.lower())):
+        return "proof"
+    rows = [(line[row], rest[row][~np.isnan(rest[row])]) for row in given]
+    fits = (rest.shape[1] > 1 or not is_person) and any(
+        all(abs(value - statistic(others)) < 0.051 for value, others in rows)
+        for statistic in _STATISTICS
+        if not is_person or words(label) in ("max", "min", "n", "sd")
+    )
+    if fits or (mentions_total(label) and _is_subtotal(line, above)):
+        return "chance" if is_person and len(given) < _ENOUGH else "proof"
+    return ""
+
+
+def _is_subtotal(line: Floats, above: Floats) -> bool:
+    """Whether it is the sum or the mean of the lines just before it."""
+    before, given = above.T[::-1][:1000], ~np.isnan(line)
+    sums, counts = np.nancumsum(before[:, given], 0), np.cumsum(~np.isnan(before[:, given]), 0)
+    return any(
+        (np.abs(statistic[1:] - line[given]) < 0.051).all(axis=1).any()
+        for statistic in (sums, sums / np.maximum(counts, 1))
+    )
+
+
+def _signs(
+    labels: Sequence[str], cells: Floats, at: int, others: Ints, apart: Mask | None
+) -> list[str]:
+    """The signs that a line with an ordinary label is no item or judge. A proof counts twice."""
+    line, rest = cells[:, at], cells[:, others]
+    if np.isnan(line).all():
+        return []
+    evidence = _sum_or_mean(line, cells[:, others[others < at]])
+    if evidence >= _ENOUGH or (_is_rank(line, rest) and len(line) >= _ENOUGH):
+        return ["it is a statistic of the others"] * 2
+    signs = ["its numbers can be worked out from the others"] * bool(evidence)
+    if apart is None:
+        return signs
+    numbered = sum(
+        is_numbered(labels[other]) and not labels[other].isdigit() for other in others[:_SAMPLE]
+    )
+    gaps = np.isnan(rest).mean(axis=0)
+    numbers = {
+        "its numbers are far from the others": _is_off_scale(line, rest),
+        "its numbers look like a numbering": _is_numbering(line, rest),
+        "it holds only 0 and 1": set(line.tolist()) == {0, 1} and np.nanmedian(rest) > 2,
+        "its numbers can be worked out from the others": _is_derived(line, rest),
+        "it alone has no gaps": len(line) > 9 and gaps.min() > 0.3 and not np.isnan(line).any(),
+    }
+    # What describes the rows does so for nearly all of them.
+    if np.isnan(line).mean() < 0.25:
+        signs = signs or [sign for sign, holds in numbers.items() if holds][:1]
+    signs += ["the other columns are numbered"] * (
+        numbered >= max(2, 0.6 * min(len(others), _SAMPLE))
+    )
+    return signs + ["it stands apart from the scores"] * bool(apart[at])
+
+
+def _is_off_scale(line: Floats, rest: Floats) -> bool:
+    """Whether most of its numbers are beyond what anyone would give on the others' scale."""
+    line, tops = line[~np.isnan(line)], np.fmax.reduce(np.abs(rest))
+    if np.count_nonzero(np.abs(rest) > 0) < 4:
+        return False
+    # The lower median, because another of the lines may be no judge either.
+    top = float(np.quantile(tops[tops > 0], 0.5, method="lower"))
+    ceiling = 10 if top <= 10 else 2 * top if top <= 25 else max(100, 1.5 * top)
+    if np.nanmax(tops) <= 5 and np.count_nonzero(~np.isnan(rest)) >= 12:
+        ceiling = 5
+    is_far_below = 0 < line.max() <= 10 and np.nanquantile(rest, 0.1) > 30
+    return bool(2 * np.count_nonzero(line > ceiling) > len(line) or is_far_below)
+
+
+def _is_finer(line: Floats, rest: Floats) -> bool:
+    return bool((line % 1 > 0).any() and not (rest % 1 > 0).any())
 
 
 def _is_rank(line: Floats, rest: Floats) -> bool:
     """Whether the line numbers the rows from 1, starting at the others' highest mean."""
-    if len(line) < 4 or not np.array_equal(np.sort(line), np.arange(len(line)) + 1):
+    if not np.array_equal(np.sort(line), np.arange(len(line)) + 1):
         return False
     counts = np.maximum(np.count_nonzero(~np.isnan(rest), axis=1), 1)
     means = (np.nansum(rest, axis=1) / counts)[np.argsort(line)]
     return bool((means[1:] <= means[:-1]).all() and means[0] > means[-1])
 
 
-def _is_numbered(label: str) -> bool:
-    return names_a_judge(label) or names_an_item(label) or words(label).isdigit()
+def _is_numbering(line: Floats, rest: Floats) -> bool:
+    """Whether it counts, and the others do not: every row in any order, or groups in turn."""
 
+    def counts(line: Floats) -> bool:
+        steps = np.diff(line)
+        if line[0] not in (0, 1) or not np.isin(steps, (0, 1)).all():
+            is_shuffled = np.array_equal(np.sort(line), np.arange(len(line)) + 1)
+            return is_shuffled and len(line) > _ENOUGH
+        return (len(line) > 2 and steps.all()) or (len(line) > _ENOUGH and steps.any())
 
-def _is_statistic(name: str, line: Floats, rest: Floats) -> bool:
-    rows = [
-        (value, others[~np.isnan(others)])
-        for value, others in zip(line[:200].tolist(), rest, strict=False)
-        if not np.isnan(value) and not np.isnan(others).all()
-    ]
-    values = {value for value, _ in rows}
-    if name == "max" and len(values) == 1 < len(rows) and max(values) >= np.nanmax(rest):
-        return True  # the most that could be given
-    return bool(rows) and any(
-        all(abs(value - statistic(others)) < 0.051 for value, others in rows)
-        for statistic in _EITHER[name]
-    )
+    return counts(line) and 2 * sum(map(counts, rest.T[:_SAMPLE])) < rest.shape[1]
 
 
 def _sum_or_mean(line: Floats, rest: Floats) -> int:
@@ -146,7 +248,7 @@ def _sum_or_mean(line: Floats, rest: Floats) -> int:
     counts = np.count_nonzero(~np.isnan(rest), axis=1)
     rows = (counts > 0) & ~np.isnan(line)
     line, rest, counts = line[rows], rest[rows], counts[rows]
-    if len(line) < 2 or np.nanmax(np.abs(rest)) > 1e100:
+    if len(line) < 2 or rest.shape[1] < 2:
         return 0
     sums, highest = np.nansum(rest, axis=1), np.nanmax(rest, axis=1)
     if np.allclose(line, sums, rtol=1e-9):
@@ -156,6 +258,26 @@ def _sum_or_mean(line: Floats, rest: Floats) -> int:
     if not (np.abs(line - sums / counts) <= np.minimum(0.05, spread / 15) + 1e-9).all():
         return 0
     # A middling judge often lands on the mean of two others, but not on a finer number.
-    finer = (line % 1 != 0).any() and not (rest % 1 > 0).any()
     places = int(np.count_nonzero(spread))
-    return places + 3 if finer else places * (places >= _ROWS_FOR_PROOF)
+    return places + 3 if _is_finer(line, rest) else int(places >= _ENOUGH)
+
+
+def _is_derived(line: Floats, rest: Floats) -> bool:
+    """Whether it is the others' rounded mean, their median, or a weighted sum of them all."""
+    rows = np.flatnonzero(~np.isnan(line) & ~np.isnan(rest).all(axis=1))[:_SAMPLE]
+    line, rest = line[rows], rest[rows]
+    if len(line) <= _ENOUGH or not np.ptp(line) or rest.shape[1] < 2:
+        return False
+    # A middling judge does as much by chance where the others agree.
+    if np.count_nonzero(np.nanmax(rest, axis=1) - np.nanmin(rest, axis=1) >= 2) > _ENOUGH:
+        rounded = not (line % 1).any() and np.ptp(line) > 2
+        if rounded and np.abs(line - np.nanmean(rest, axis=1)).max() <= 0.5:
+            return True
+        if rest.shape[1] > 2 and np.array_equal(line, np.nanmedian(rest, axis=1)):
+            return True
+    if len(line) < rest.shape[1] + 4 or np.isnan(rest).any():
+        return False
+    terms = np.column_stack([rest, np.ones(len(line))])
+    weights, _, rank, _ = np.linalg.lstsq(terms, line)
+    is_exact = np.abs(terms @ weights - line).max() < min(0.06, np.ptp(line) / 50)
+    return bool(is_exact and rank == terms.shape[1] and weights[:-1].min() > 0.02)

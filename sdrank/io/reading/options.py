@@ -3,121 +3,150 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from typing import Literal, TypedDict, get_args
+from functools import cached_property
+from typing import Any, Literal
 
 import pandas as pd
 
-from sdrank.data.errors import InputError, require_known
+from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
+from sdrank.data.options import Options, option
+from sdrank.io.tables.sources import TableSource
+from sdrank.io.tables.table import folded
 
-TableSource = pd.DataFrame | str | PathLike[str]
 Layout = Literal["long", "items-in-rows", "judges-in-rows", "rankings", "comparisons"]
-Duplicates = Literal["refuse", "last", "mean"]
 
 
-class Keywords(TypedDict, total=False):
-    """The keywords of `read_ratings`, as a caller may give them."""
-
-    item: str | None
-    judge: str | None
-    score: str | Sequence[str] | Mapping[str, float] | None
-    confidence: str | None
-    item_group: str | None
-    judge_group: str | None
-    category: str | None
-    layout: Layout | None
-    ignore: str | Sequence[str] | None
-    sheet: str | Sequence[str] | None
-    duplicates: Duplicates | None
-    exact_names: bool
-    missing: str | Sequence[str] | None
-    decimal: Literal[".", ","] | None
-    encoding: str | None
-    groups: TableSource | Sequence[TableSource] | None
-    conflicts: TableSource | None
-    rankings: TableSource | None
-    comparisons: TableSource | None
+def _column(what: str) -> Any:
+    return option(None, f"The column of {what}.", metavar="COL")
 
 
-@dataclass(frozen=True, eq=False)
-class Options:
-    """The keywords, checked and in one form each."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReadOptions(Options):
+    """The options of `read_ratings`. Those that take several values hold them as tuples."""
 
-    item: str | None = None
-    judge: str | None = None
-    score: tuple[tuple[str, float], ...] = ()
-    confidence: str | None = None
-    item_group: str | None = None
-    judge_group: str | None = None
-    category: str | None = None
-    layout: Layout | None = None
-    ignore: tuple[str, ...] = ()
-    sheet: tuple[str, ...] = ()
-    duplicates: Duplicates = "refuse"
-    exact_names: bool = False
-    missing: tuple[str, ...] = ()
-    decimal: str | None = None
-    encoding: str | None = None
-    groups: tuple[TableSource, ...] = ()
-    conflicts: TableSource | None = None
-    rankings: TableSource | None = None
-    comparisons: TableSource | None = None
+    TABLE = "read"
 
-    def for_second_file(self) -> "Options":
-        """The options that describe how text is written, and none that name a column."""
-        return Options(
-            duplicates=self.duplicates,
-            exact_names=self.exact_names,
-            decimal=self.decimal,
-            encoding=self.encoding,
-        )
+    layout: Layout | None = option(None, "How the table is laid out.", metavar="NAME")
+    item: str | Sequence[str] = option((), "A column that names the items.", metavar="COL")
+    judge: str | Sequence[str] = option((), "A column that names the judges.", metavar="COL")
+    anonymous: bool = option(False, "No column names the judges: each review has its own.")
+    score: str | Sequence[str] | Mapping[str, float] = option(
+        (), "A column of scores, or a criterion of a weighted mean.", metavar="COL[=WEIGHT]"
+    )
+    part: str | Sequence[str] = option(
+        (), "A criterion that the column of scores is the total of.", metavar="COL"
+    )
+    maximum: str | Sequence[str] | Mapping[str, float] = option(
+        (), "The greatest mark of a criterion.", metavar="NAME=MAX"
+    )
+    levels: str | Sequence[str] = option(
+        (), "The words that stand for scores, worst first.", metavar="D,C,B,A"
+    )
+    criterion: str | None = _column("the criteria's names, where each has its own row")
+    confidence: str | None = _column("each review's weight")
+    item_group: str | None = _column("the items' groups")
+    judge_group: str | None = _column("the judges' groups")
+    category: str | None = _column("the categories to rank within")
+    round: str | None = _column("the rounds")
+    rounds: Literal["knockout", "pooled"] | None = option(
+        None, "Whether a later round outranks an earlier one, or only adds reviews."
+    )
+    ignore: str | Sequence[str] = option(
+        (), "A column, an item, a judge, a file or a sheet to leave out.", metavar="NAME"
+    )
+    sheet: str | Sequence[str] = option((), "A sheet to read, or 'all'.", metavar="NAME")
+    duplicates: Literal["refuse", "last", "mean"] = option(
+        "refuse", "What to do if a judge scored an item twice."
+    )
+    self_reviews: Literal["drop", "keep"] | None = option(
+        None, "Whether judges' scores of themselves count. By default they do not."
+    )
+    unlisted: Literal["below", "unseen"] | None = option(
+        None, "What a ballot says of the items that it leaves off."
+    )
+    exact_names: bool = option(False, "Keep apart names that are spelt almost alike.")
+    missing: str | Sequence[str] = option((), "A mark for 'no score', such as 0.", metavar="MARK")
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
+    encoding: str | None = option(None, "The text's encoding, such as cp1250.", metavar="NAME")
+    groups: TableSource | Sequence[TableSource] = option(
+        (), "A table of items' or judges' groups and other columns.", metavar="FILE", path=True
+    )
+    conflicts: TableSource | None = option(
+        None, "A table of item and judge pairs that must not count.", metavar="FILE", path=True
+    )
+    rankings: TableSource | None = option(
+        None, "Judges' ordered lists, used beside the scores.", metavar="FILE", path=True
+    )
+    comparisons: TableSource | None = option(
+        None, "A table of judge, better, worse and perhaps margin.", metavar="FILE", path=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("item", "judge", "part", "levels", "ignore", "sheet", "missing"):
+            vars(self)[name] = tuple(map(str, _several(getattr(self, name))))
+        if len(self.levels) == 1:
+            vars(self)["levels"] = tuple(word.strip() for word in self.levels[0].split(","))
+        vars(self).update(groups=_several(self.groups), duplicates=self.duplicates or "refuse")
+        if len(set(map(folded, self.levels))) < len(self.levels) or not all(self.levels):
+            raise InputError("The levels must be different words.", code="bad-value")
+        if self.anonymous and self.judge:
+            remedy = "Give ", Use(anonymous=True), " or ", Use(judge=...), "."
+            raise InputError("Anonymous reviews have no judge column.", *remedy, code="bad-value")
+        if set(map(folded, self.item)) & set(map(folded, self.judge)):
+            raise InputError("One column cannot name both items and judges.", code="bad-value")
+        _ = self.criteria, self.maxima
+
+    @cached_property
+    def criteria(self) -> tuple[tuple[str, float], ...]:
+        """The stated columns or criteria, each with its weight."""
+        return _numbered("score", self.score)
+
+    @cached_property
+    def maxima(self) -> dict[str, float]:
+        """The stated maximum of each criterion."""
+        return dict(_numbered("maximum", self.maximum))
+
+    @property
+    def second_files(self) -> list[TableSource]:
+        """The tables that come beside the scores."""
+        files = (*_several(self.groups), self.conflicts, self.rankings, self.comparisons)
+        return [file for file in files if file is not None]
 
 
-_CHOICES = {"layout": get_args(Layout), "duplicates": get_args(Duplicates), "decimal": (".", ",")}
-
-
-def checked(keywords: Keywords) -> Options:
-    """Refuse an unknown keyword or choice."""
-    given = {name: value for name, value in keywords.items() if value is not None}
-    for name, value in given.items():
-        require_known("reading option", name, Keywords.__annotations__)
-        if name in _CHOICES:
-            require_known(name, value, _CHOICES[name])
-        elif name in ("ignore", "sheet", "missing"):
-            given[name] = tuple(map(str, _several(value)))
-        elif name == "groups":
-            given[name] = _several(value)
-        elif name == "score":
-            given[name] = _criteria(value)
-    return Options(**given)  # type: ignore[arg-type]
-
-
-def _several(value: object) -> tuple[object, ...]:
+def _several(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return ()
     return tuple(value) if isinstance(value, list | tuple | set | pd.Index) else (value,)
 
 
-def _criteria(score: object) -> tuple[tuple[str, float], ...]:
-    if isinstance(score, Mapping):
-        return tuple((str(name), _weight(name, weight)) for name, weight in score.items())
-    return tuple(_criterion(str(text)) for text in _several(score))
+def _numbered(keyword: str, value: object) -> tuple[tuple[str, float], ...]:
+    """Names with numbers, from a mapping or from texts such as 'Design=2'."""
+    if isinstance(value, Mapping):
+        return tuple((str(name), _number(keyword, name, number)) for name, number in value.items())
+    pairs = []
+    for text in map(str, _several(value)):
+        name, sign, number = text.rpartition("=")
+        # A form's heading may hold the sign itself, as in "Score (1=poor, 5=good)".
+        if not sign or name.count("(") > name.count(")"):
+            name, number = text, "1" if keyword == "score" else ""
+        pairs.append((name, _number(keyword, name, number)))
+    return tuple(pairs)
 
 
-def _criterion(text: str) -> tuple[str, float]:
-    name, sign, weight = text.rpartition("=")
-    # A form's heading may hold the sign itself, as in "Score (1=poor, 5=good)".
-    if not sign or name.count("(") > name.count(")"):
-        return text, 1.0
-    return name, _weight(name, weight)
-
-
-def _weight(name: object, weight: object) -> float:
+def _number(keyword: str, name: object, written: object) -> float:
     try:
-        number = float(str(weight).removesuffix("%"))
+        number = float(str(written).removesuffix("%"))
     except ValueError:
         number = math.nan
     if not 0 < number < math.inf:
+        what = "weight" if keyword == "score" else keyword
         raise InputError(
-            f"--score gives {name!r} the weight {weight!r}. A weight is a number above zero, "
-            "as in --score Originality=2."
+            f"The {what} of {name!r} is {written!r}.",
+            "Give a number above zero, as in ",
+            Use(**{keyword: "Originality=2"}),
+            ".",
+            code="bad-value",
         )
     return number

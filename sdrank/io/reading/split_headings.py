@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sdrank.data.errors import InputError, some
-from sdrank.io.reading.header import LEVELS
-from sdrank.io.reading.headings import (
+from sdrank.data.errors import some
+from sdrank.io.reading.options import ReadOptions
+from sdrank.io.reading.reading import Offer, as_score, unclear
+from sdrank.io.tables.header import LEVELS
+from sdrank.io.tables.headings import (
     BEFORE_CRITERION,
     Role,
     bracketed,
@@ -15,8 +17,7 @@ from sdrank.io.reading.headings import (
     names_a_judge,
     names_an_item,
 )
-from sdrank.io.reading.options import Options
-from sdrank.io.reading.table import folded
+from sdrank.io.tables.table import folded
 
 _BREAKS = [
     re.escape(LEVELS),
@@ -38,21 +39,29 @@ class Split(NamedTuple):
     chosen: tuple[tuple[str, float], ...]
 
 
-def split_headings(source: str, headings: Sequence[str], options: Options) -> Split | None:
+def split_headings(source: str, headings: Sequence[str], options: ReadOptions) -> Split | None:
     """The two parts of each heading, if the headings are every name with every criterion."""
-    wanted = {folded(name) for name, _ in options.score}
+    wanted = {folded(name) for name, _ in options.criteria}
     for left, right, marked in _products(headings):
         for names, criteria in ((left, right), (right, left)):
             if wanted and wanted <= set(map(folded, criteria)):
-                return Split(names, criteria, options.score)
+                return Split(names, criteria, options.criteria)
         lean = _like_names(left) - _like_names(right)
         if wanted or (not lean and (options.layout or not marked)):
             continue
         if not lean:
-            raise InputError(
-                f"{source}: each heading has two parts, one of {some(dict.fromkeys(left))} and one "
-                f"of {some(dict.fromkeys(right))}. Name each criterion with --score NAME, or add "
-                "--layout items-in-rows if every column is a different judge."
+            sides = [list(dict.fromkeys(side)) for side in (right, left)]
+            raise unclear(
+                f"{source}: each heading has two parts, and either may be the criterion.",
+                [
+                    *(
+                        Offer(f"The criteria are {some(side)}", {"score": [*map(as_score, side)]})
+                        for side in sides
+                    ),
+                    Offer("Each column is a different judge", {"layout": "items-in-rows"}),
+                ],
+                code="unclear-scores",
+                place=source,
             )
         names, criteria = (left, right) if lean > 0 else (right, left)
         distinct = list(dict.fromkeys(criteria))

@@ -13,14 +13,21 @@ CASES = tomllib.loads((FILES / "cases.toml").read_text(encoding="utf-8"))["case"
 COMMAND = Path(sys.executable).with_name("sdrank")
 
 
+def solved(case, *more):
+    arguments = [COMMAND, "solve", case["file"], "--format", "json", *case.get("args", []), *more]
+    return subprocess.run(arguments, cwd=FILES, capture_output=True, encoding="utf-8")
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_case(case):
-    arguments = [COMMAND, "solve", case["file"], "--format", "json", *case.get("args", [])]
-    run = subprocess.run(arguments, cwd=FILES, capture_output=True, encoding="utf-8")
-    if "refused" in case:
+    run = solved(case)
+    if "refused" in case or ("or_asks" in case and run.returncode):
         assert (run.returncode, run.stdout) == (2, "")
-        assert all(word in run.stderr for word in case["refused"]), run.stderr
-        return
+        words = case.get("refused") or case["or_asks"]
+        assert all(word in run.stderr for word in words), run.stderr
+        if "then" not in case:
+            return
+        run = solved(case, *case["then"])
     assert run.returncode == 0, run.stderr
     assert run.stderr.startswith(f"Read {case['file']} as ")
     result = json.loads(run.stdout)
@@ -28,6 +35,7 @@ def test_case(case):
     assert [row["item"] for row in result["items"] if row["score"] is None] == case.get(
         "unrated", []
     )
+    assert len(rated) == case.get("count", len(rated))
     if "means" in case:
         assert {item: row["mean"] for item, row in rated.items()} == pytest.approx(case["means"])
     for better, worse in case.get("above", []):

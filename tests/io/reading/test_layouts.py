@@ -88,8 +88,6 @@ LONG = [
 
 WIDE = [
     "Entry,Kim,Lee|Otter,8,7|Heron,5,3",
-    "Pumpkin,Kim,Lee|Otter,8,7|Heron,5,3",
-    "Name,Kim,Lee|Otter,8,7|Heron,5,3",
     "Judge,Otter,Heron|Kim,8,5|Lee,7,3",
     "Judge \\ Entry,Otter,Heron|Kim,8,5|Lee,7,3",
     "Entry/Judge,Kim,Lee|Otter,8,7|Heron,5,3",
@@ -180,7 +178,7 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
         ("item,judge,score|Total,Kim,4|item,Kim,5|C,,|,Lee,", "C Total item", "Kim Lee"),
         ("Entry,Kim,Lee,Sija|A,4,5,2|B,3,2,3|C,9,9,1|D,2,1,4|E,1,1,5", "A B C D E", "Kim Lee"),
         ("Entry,J1Design,J1Impact,J2Design,J2Impact,J3Design|A,4,1,5,2,1", "A", "J1 J2 J3"),
-        ("Entry,Dev,Suma_Rao,Ann_Day|A,8,9,8|B,5,7,6", "A B", "Ann_Day Dev Suma_Rao"),
+        ("Entry,Dev,Suma_Rao,Ann_Dey|A,8,9,8|B,5,7,6", "A B", "Ann_Dey Dev Suma_Rao"),
         ("Entry,Kim,Price,Lee|A,8,9,8|B,5,7,6|C,2,3,1", "A B C", "Kim Lee Price"),
         ("Judge,Otter,Seed,Range,Wren|Kim,4,5,1,3|Lee,3,1,2,8", "Otter Range Seed Wren", "Kim Lee"),
         ("Entry,J1,J2|A,4,5|Spread,3,1|B,1,1|Mean_Girls,9,9", "A B Mean_Girls Spread", "J1 J2"),
@@ -202,39 +200,45 @@ def test_tells_names_from_everything_else(text, items, judges, read):
 @pytest.mark.parametrize(
     ("text", "words", "options"),
     [
-        (",Kim,Lee|Otter,8,7|Heron,5,3", "--layout", {"layout": "items-in-rows"}),
-        (",Otter,Heron|Kim,8,5|Lee,7,3", "--layout", {"layout": "judges-in-rows"}),
+        (",Kim,Lee|Otter,8,7|Heron,5,3", "layout=", {"layout": "items-in-rows"}),
+        ("Pumpkin,Kim,Lee|Otter,8,7|Heron,5,3", "layout=", {"layout": "items-in-rows"}),
+        ("Name,Otter,Heron|Kim,8,5|Lee,7,3", "layout=", {"layout": "judges-in-rows"}),
+        (",Otter,Heron|Kim,8,5|Lee,7,3", "layout=", {"layout": "judges-in-rows"}),
         (
             long("Team,Judge,Stars,Position", "{i},{j},{s},{n}"),
-            "--score 'Stars'",
+            "score='Stars'",
             {"score": "Stars"},
         ),
-        (f"foo,bar,baz|{ROWS}", "--item", {"item": "foo", "judge": "bar"}),
-        (long("Team,Judge,Wit,Grit", "{i},{j},{s},1"), "--score Wit", {"score": "Wit"}),
-        (long("Team,Poster,Judge,Score", "{i},p{n},{j},{s}"), "--item", {"item": "Team"}),
-        (f"item,judge,score|Otter,Kim,1|{ROWS}", "line 2.*line 3.*--dup", {"duplicates": "last"}),
+        (f"foo,bar,baz|{ROWS}", "item=", {"item": "foo", "judge": "bar"}),
+        (long("Team,Judge,Wit,Grit", "{i},{j},{s},{n}{s}"), "score='Wit'", {"score": "Wit"}),
+        (long("Team,Poster,Judge,Score", "{i},p{n},{j},{s}"), "item=", {"item": "Team"}),
+        (
+            f"item,judge,score|Otter,Kim,1|{ROWS}",
+            "line 2.*line 3.*duplicates=",
+            {"duplicates": "last"},
+        ),
         (
             "item,judge,score|Otter,Kim,9|Otter,Lee,7|Heron,Kim,5|Heron,Lee,3|Otter,Kim,7",
-            "--duplicates mean",
+            "duplicates='mean'",
             {"duplicates": "mean"},
         ),
         ("Entry,Kim,Lee,Ann|Otter,8,7,x|Heron,5,3,0", "line 2.*'Ann'", {"missing": ["X", 0]}),
-        ("Entry,Kim,Lee,Max|Otter,8,7,8|Heron,5,3,5", "--ignore .Max", {"ignore": "Max"}),
-        ("Entry,Kim,Lee,Yht|Otter,8,7,15|Heron,5,3,8", "--ignore", {"ignore": "yht"}),
+        ("Entry,Kim,Lee,Max|Otter,8,7,8|Heron,5,3,5", "ignore='Max'", {"ignore": "Max"}),
+        ("Entry,Kim,Lee,Yht|Otter,8,7,15|Heron,5,3,8", "ignore=", {"ignore": "yht"}),
         (
             "Entry,Kim,Lee,Pin|Otter,8,7,4411|Heron,5,3,5120|Mole,,,1200",
-            "--ignore 'Pin'",
+            "ignore='Pin'",
             {"score": ["Kim", "Lee"]},
         ),
         (
             "Entry,Kim: Wit,Kim: Grit,Lee: Wit,Lee: Grit|Otter,8,1,7,1|Heron,5,1,3,1",
-            "--score NAME",
+            "score=",
             {"score": "Wit"},
         ),
     ],
 )
 def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, cells):
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=f"(?s){words}"):
         read(text, **{**options, "missing": ()} if "missing" in options else {})
     assert cells(read(text, **options)) == SCORES
 
@@ -247,28 +251,28 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
         ("item,judge,score|A,Kim,|B,Kim,n/a", "no scores"),
         (ROWS, "headings"),
         ("Otter,8,7,9|Heron,5,3,4", "headings"),
-        ("item,score|A,4|A,5|B,3", "--judge"),
-        ("student,lecturer,rating|s1,l1,4|s1,l2,3|s2,l1,1", "--judge"),
-        ("Kim,Lee,Ann|7,8,9|4,5,6", "--item"),
-        ("item,judge|A,Kim|B,Kim", "--score"),
-        ("item,judge,score,score|A,Kim,1,2", "several columns"),
-        ("Team,Originality,Execution|A,4,5|B,3,2", "--judge"),
-        ("Entry,Otter,Heron|Judge 1,4,5|Judge 2,3,2", "--layout"),
+        ("item,score|A,4|A,5|B,3", "judge="),
+        ("student,lecturer,rating|s1,l1,4|s1,l2,3|s2,l1,1", "judge="),
+        ("Kim,Lee,Ann|7,8,9|4,5,6", "item="),
+        ("item,judge|A,Kim|B,Kim", "score="),
+        ("item,judge,score,score|A,Kim,1,2", "score='#3'"),
+        ("Team,Originality,Execution|A,4,5|B,3,2", "judge="),
+        ("Entry,Otter,Heron|Judge 1,4,5|Judge 2,3,2", "layout="),
         ("item,judge,score|A,Kim,7,5|B,Kim,6", "line 2.*4 cells"),
         ('item,judge,score|A,Kim,7|"B,Kim,6|C,Kim,5', "line 3.*quotation"),
         ("item,judge,score|A,Kim,7|,Lee,6|B,Kim,5|B,Lee,4", "line 3.*no name"),
         ("Entry,J1,J2|A,4,5|,3,2|B,1,1", "line 3.*no name"),
         ("Entry,J1,,J3|A,4,5,1|B,3,2,9", "no heading"),
-        ("Entry,J1,J1|A,4,5|B,3,2", "--duplicates"),
+        ("Entry,J1,J1|A,4,5|B,3,2", "duplicates="),
         ("Entry,J1,J2|A,4,good|B,3,poor", "line 2, column 'J2'"),
-        ("item,judge,score|A,Kim,7|a,Kim,6", "--exact-names"),
-        ("item,judge,score,item_group|A,Kim,7,x|A,Lee,6,y", "line 3.*line 2"),
+        ("item,judge,score|A,Kim,7|a,Kim,6", "exact_names="),
+        ("item,judge,score,item_group|A,Kim,7,x|A,Lee,6,y", "line 2.*line 3"),
         ('item,judge,score,note|A,Kim,7,"two|lines"|B,Kim,oops,', "line 4, column 'score'"),
         ("Entry,Kim,Lee|A,7,8||Entry,Ann,Raj|B,3,4", "line 4.*'Ann' heads another table"),
         (",J1,J2|A,7,8||,J3,J4|B,3,4|C,1,1|D,2,2|E,5,5", "line 4.*'J3' heads another table"),
         ("Entry,Kim,Lee,,Entry,Ann|A,7,8,,C,3|B,5,6,,D,2", "two columns headed 'Entry'"),
-        ("Class,Entry,Judge,Score|Jam,1,Kim,7|Jam,2,Kim,5|Pie,1,Lee,3", "--ignore 'Class'"),
-        ("item,judge,score|Li Na,Kim,7|Lina,Lee,6", "one name or two.*--exact-names"),
+        ("Class,Entry,Judge,Score|Jam,1,Kim,7|Jam,2,Kim,5|Pie,1,Lee,3", "ignore='Class'"),
+        ("item,judge,score|Li Na,Kim,7|Lina,Lee,6", "one name or two.*exact_names="),
         ("item,judge,score|Team 1 11,Kim,7|Team 11 1,Lee,6", "one name or two"),
         ('{"items": [1, 2]}', "scores.csv"),
     ],
@@ -284,7 +288,7 @@ def test_names_what_it_left_out(read):
         "items in rows and judges in columns: 2 scores of 2 items by 3 judges, from 7 to 8; "
         "left out 'Title', 'Total', line 4 'Average'."
     )
-    assert ratings.notices == (
+    assert tuple(map(str, ratings.notices)) == (
         "Not counted as scores: 'Title', 'Total', line 4 'Average'.",
         "Unrated, and so not ranked: B.",
         "Judges who gave no score: Ann.",

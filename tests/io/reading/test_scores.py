@@ -64,7 +64,7 @@ def test_an_unreadable_cell_is_named(cell, read):
 @pytest.mark.parametrize(("cell", "separator"), [("1,234", ","), ("1.234", ";")])
 def test_a_mark_that_may_group_thousands_needs_the_option(cell, separator, read):
     text = column([cell, "987"], separator)
-    with pytest.raises(InputError, match=r"line 2.*--decimal"):
+    with pytest.raises(InputError, match=r"line 2.*decimal="):
         read(text)
     assert read(text, decimal=cell[1]).score[0] == 1.234
     assert read(text, decimal=",."[cell[1] == ","]).score[0] == 1234
@@ -80,7 +80,7 @@ def test_a_blank_criterion_leaves_the_weighted_mean_of_the_others(read):
 
 @pytest.mark.parametrize("score", ["a=0", "a=-1", "a=lots", "a=nan", "nope"])
 def test_bad_criteria_are_refused(score, read):
-    with pytest.raises(InputError, match="--score"):
+    with pytest.raises(InputError, match="score="):
         read("item,judge,a|A,Kim,9", score=score)
 
 
@@ -111,7 +111,7 @@ def test_only_a_weight_column_or_the_option_weighs_reviews(read):
     ],
 )
 def test_slips_are_refused_unless_the_scale_admits_them(scores):
-    with pytest.raises(InputError, match=r"row \d+, column 'score'.*mistyped.*--scale"):
+    with pytest.raises(InputError, match=r"row \d+, column 'score'.*mistyped.*scale="):
         check_scores(rated(scores), None)
     check_scores(rated(scores), (-1000, 1000))
 
@@ -135,7 +135,7 @@ def test_honest_scores_pass(scores):
 
 def test_one_judge_on_another_scale_is_refused(read):
     ratings = read("Entry,J1,J2,J3|A,8,7,90|B,5,6,40|C,9,10,80|D,3,2,20|E,6,6,70")
-    with pytest.raises(InputError, match=r"column 'J3'.* 90 .*2 to 10.*--scale"):
+    with pytest.raises(InputError, match=r"column 'J3'.* 90 .*2 to 10.*scale="):
         check_scores(ratings, None)
     check_scores(ratings, (0, 100))
 

@@ -48,7 +48,7 @@ def test_lists_agree_with_brute_force():
     ]
     pairs = itertools.product(rows, rows)
     expected = {f"{a[1]}:{a[0]}>{b[0]}" for a, b in pairs if a[1] == b[1] and a[2] < b[2]}
-    ratings = read_ratings(pd.DataFrame(rows, columns=["item", "judge", "rank"]))
+    ratings = read_ratings(pd.DataFrame(rows, columns=["item", "judge", "rank"]), unlisted="unseen")
     assert sorted(said(ratings).split()) == sorted(expected)
 
 
@@ -58,12 +58,12 @@ def test_a_partial_list_stands_above_the_rest_of_what_its_judge_scored(read, sav
     ratings = read(SCORES, rankings=lists, comparisons=pairs)
     assert said(ratings) == "Ann:AA>B Kim:A>B Kim:A>D Kim:C>A Kim:C>B Kim:C>D Lee:B>A+1"
     assert cells(ratings) == cells(read(SCORES))
-    assert any("AA" in notice for notice in ratings.notices)
+    assert any("AA" in notice.text for notice in ratings.notices)
 
 
 def test_a_list_with_too_many_pairs_is_refused():
     frame = pd.DataFrame({"item": range(50_000), "judge": "Kim", "rank": range(50_000)})
-    with pytest.raises(LimitError, match="--score rank"):
+    with pytest.raises(LimitError, match="score='rank'"):
         read_ratings(frame)
 
 
@@ -88,9 +88,10 @@ def test_groups_and_categories(read, saved):
     assert list(ratings.item_group) == ["x", "y", "x", ""]
     assert list(ratings.category) == ["Junior", "Junior", "Senior", ""]
     assert list(ratings.judge_group) == ["x", "y"]
-    assert any("'School' for D" in notice for notice in ratings.notices)
-    with pytest.raises(InputError, match="--item-group"):
-        read(SCORES, groups=items)
+    assert any("'School' for D" in notice.text for notice in ratings.notices)
+    described = read(SCORES, groups=items)
+    assert described.item_group is None
+    assert described.item_columns["School"].tolist() == ["x", "y", "x", ""]
     with pytest.raises(InputError, match="no item or judge"):
         read(SCORES, groups=saved("item,group|Q,x", "other.csv"))
     both = read(SCORES, groups=saved("name,nation|A,x|B,x|C,y|D,y|Kim,y|Lee,x", "both.csv"))
@@ -106,10 +107,10 @@ def test_a_category_counts_only_when_asked_for(read):
 def test_conflicts_remove_reviews_and_are_kept(read, saved, cells):
     conflicts = saved("paper,title,email|A,On Cuts,lee|C,On Flows,Lee|Q,None,Lee", "conflicts.csv")
     ratings = read(SCORES, conflicts=conflicts)
-    assert ratings.conflicts == {("A", "Lee"), ("C", "Lee")}
+    assert ratings.conflicts == {("A", "Lee"), ("C", "Lee"), ("Q", "Lee")}
     assert set(cells(read(SCORES))) - set(cells(ratings)) == {("A", "Lee")}
-    assert "A by Lee" in " ".join(ratings.notices)
-    assert "lack: Q" in " ".join(ratings.notices)
+    assert "A by Lee" in " ".join(map(str, ratings.notices))
+    assert "lack: Q" in " ".join(map(str, ratings.notices))
 
 
 @pytest.mark.parametrize(

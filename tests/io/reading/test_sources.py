@@ -47,7 +47,7 @@ def test_another_encoding_is_an_option(saved):
     path = saved("item,judge,score|Łódź,Kim,7", encoding="cp1250")
     assert list(read_ratings(path, encoding="cp1250").items) == ["Łódź"]
     for encoding in ("utf-8", "klingon", "hex"):
-        with pytest.raises(InputError, match="--encoding"):
+        with pytest.raises(InputError, match="encoding="):
             read_ratings(path, encoding=encoding)
 
 
@@ -109,7 +109,7 @@ def test_the_one_sheet_with_scores_is_found(workbook):
 
 def test_several_sheets_need_the_option(workbook):
     path = workbook(Juniors=LONG, Seniors=[["Entry", "Kim", "Lee"], ["C", 1, 2]])
-    with pytest.raises(InputError, match=r"'Juniors', 'Seniors'.*--sheet"):
+    with pytest.raises(InputError, match=r"(?s)'Juniors', 'Seniors'.*sheet="):
         read_ratings(path)
     assert list(read_ratings(path, sheet="seniors").items) == ["C"]
     ratings = read_ratings(path, sheet="all", category="sheet")
@@ -183,5 +183,5 @@ def test_bad_dataframes(frame, words):
 def test_spellings_become_the_commonest_unless_they_are_exact(read):
     text = "item,judge,score|Big Otter,Kim,1|big  otter,Lee,2|Big Otter,Ann,3"
     assert list(read(text).items) == ["Big Otter"]
-    assert "'Big Otter' = 'big  otter'" in read(text).notices[0]
+    assert "'Big Otter' = 'big  otter'" in read(text).notices[0].text
     assert list(read(text, exact_names=True).items) == ["Big Otter", "big  otter"]

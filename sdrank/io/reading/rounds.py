@@ -1,0 +1,105 @@
+"""Rounds: a knockout, in which going further outranks any score, or more reviews of each item."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sdrank.data.arrays import Ints
+from sdrank.data.errors import InputError, some
+from sdrank.data.notices import Notice, Use
+from sdrank.data.ratings import Ratings
+from sdrank.io.reading.reading import Offer, unclear
+
+_STAGES = ["prelim|qualif|heat|first", "second", "third", "quarter", "semi", "final"]
+
+
+def names_a_round(label: str) -> bool:
+    """Whether a sheet or a file is called something like 'Round 2' or 'Semi-final'."""
+    pattern = r"(round|stage|phase|runde)\W*\d|prelim\w*|qualif\w+|(\w+\W?)?finals?"
+    return bool(re.fullmatch(pattern, label.replace("_", " "), re.IGNORECASE))
+
+
+def with_rounds(ratings: Ratings, rounds: str | None) -> Ratings:
+    """Ratings with one review to a cell, from ones in which each round may have its own."""
+    if ratings.round is None:
+        if rounds == "knockout":
+            remedy = "Name its column with ", Use(round=...), "."
+            problem = f"{ratings.source} does not say which round each review is from."
+            raise InputError(problem, *remedy, code="no-rounds", place=ratings.source)
+        return ratings
+    stage, names = _stages(ratings)
+    reached = np.zeros(len(ratings.items), dtype=np.int64)
+    np.maximum.at(reached, ratings.item, stage)
+    is_last = stage == reached[ratings.item]
+    if rounds == "knockout":
+        text = (
+            f"The rounds are a knockout, in the order {some(names, 10)}. Items rank by the round "
+            "that they reached, and then by their scores in that round."
+        )
+        notices = (*ratings.notices, Notice(text, code="knockout"))
+        return replace(ratings.select(is_last), reached=reached, notices=notices)
+    again = np.append(False, (np.diff(ratings.judge) == 0) & (np.diff(ratings.item) == 0))
+    if rounds is None and not is_last.all() and (again.any() or np.ptp(reached[ratings.rated])):
+        raise unclear(
+            f"{ratings.source} has the rounds {some(names, 10)}, and does not say how they count.",
+            [
+                Offer("Going further outranks any score", {"rounds": "knockout"}),
+                Offer("Every round's reviews count alike", {"rounds": "pooled"}),
+            ],
+            code="unclear-rounds",
+            place=ratings.source,
+        )
+    if rounds is None and len(names) > 1:
+        text = f"The reviews of the rounds {some(names)} are ranked together."
+        remedy = "If a later round outranks an earlier one, add ", Use(rounds="knockout"), "."
+        ratings = replace(ratings, notices=(*ratings.notices, Notice(text, *remedy, code="pooled")))
+    return _with_repeats_apart(ratings, stage) if again.any() else ratings
+
+
+def _stages(ratings: Ratings) -> tuple[Ints, list[str]]:
+    """Each review's round from 0, and the rounds' names in order."""
+    assert ratings.round is not None
+    codes, found = pd.factorize(ratings.round)
+    names: list[str] = found.tolist()
+    sizes = pd.Series(ratings.item).groupby(codes).nunique().tolist()
+
+    def named(name: str) -> tuple[int, int] | None:
+        stage = next((at for at, w in enumerate(_STAGES) if re.search(w, name.lower())), None)
+        number = re.search(r"\d+", name)
+        if (stage is None and not number and name) or re.search("(?i)(of|top|last) ?\\d", name):
+            return None
+        return -1 if not name else 1 if stage is None else stage, int(number[0]) if number else 0
+
+    # Where the names do not give the order, each round has fewer items than the one before.
+    is_named = all(map(named, names))
+    order = sorted(
+        range(len(names)), key=lambda at: (is_named and named(names[at]), -sizes[at], names[at])
+    )
+    return np.argsort(order)[codes], [names[at] or "(blank)" for at in order]
+
+
+def _with_repeats_apart(ratings: Ratings, stage: Ints) -> Ratings:
+    """A judge who scores an item again in a later round counts there as a judge of that round."""
+    assert ratings.round is not None
+    cells = pd.Series(stage).groupby(ratings.judge * len(ratings.items) + ratings.item)
+    sitting = ratings.judge * (stage.max() + 1) + stage
+    is_later = np.isin(sitting, sitting[stage > cells.transform("min").to_numpy()])
+    names = ratings.judges[ratings.judge]
+    names[is_later] += " (round " + ratings.round[is_later] + ")"
+    codes, judges = pd.factorize(np.append(ratings.judges, names), sort=True)
+    person = np.empty(len(judges), dtype=np.int64)
+    person[codes] = np.append(np.arange(len(ratings.judges)), ratings.judge)
+    own, judge = np.split(codes, [len(ratings.judges)])
+    barred = pd.DataFrame(list(ratings.conflicts), columns=["item", "person"]).merge(
+        pd.DataFrame({"person": ratings.judges[person], "judge": judges})
+    )
+    return replace(
+        ratings,
+        judges=judges,
+        judge=judge,
+        judge_group=None if ratings.judge_group is None else ratings.judge_group[person],
+        comparisons=replace(ratings.comparisons, judge=own[ratings.comparisons.judge]),
+        conflicts=frozenset(zip(barred["item"], barred["judge"], strict=True)),
+    ).select(np.lexsort((ratings.item, judge)))

@@ -1,0 +1,1 @@
+"""Files, sheets and DataFrames become tables: headings, and columns of cells."""
