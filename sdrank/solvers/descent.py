@@ -62,6 +62,14 @@ def movable(problem: Problem, point: Ints, stride: int) -> Mask:
     return np.bincount(part.items[candidates], minlength=problem.count) > 0
 
 
+def can_gain(search: Search, stride: int) -> bool:
+    """Whether any set of items gains more than a tie by this stride: half of the certificate."""
+    problem, point, cutter = search.problem, search.point, Cutter(search)
+    free = (problem.low <= point + stride) & (point + stride <= problem.high)
+    own = _own_rise(problem, point, stride) + abs(stride) * problem.tolerance
+    return bool(free.any() and cutter.best(cutter.move(point, stride, own), free).any())
+
+
 def _push(cutter: Cutter, point: Ints, limit: Ints, stride: int, tilt: int) -> tuple[Ints, bool]:
     """The best point, in whole strides, of the box between `point` and `limit`.
 
