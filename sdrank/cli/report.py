@@ -17,7 +17,7 @@ from sdrank.data.errors import InputError
 from sdrank.data.ratings import Ratings
 from sdrank.io.output import check_unused
 from sdrank.ranking.result import Result, solve
-from sdrank.reporting.page import PageOptions, check_destination, is_report, render, save
+from sdrank.reporting.page import PageOptions, check_destination, is_report, render, write
 from sdrank.selection import record
 from sdrank.selection.decision import Decision
 from sdrank.selection.rules import Rules
@@ -47,11 +47,11 @@ def command(
     check_destination(options.path, input_files())
     if output is None and not is_report(_DEFAULT_PAGE):
         check_unused(_DEFAULT_PAGE)
-    text = render(result_or_decision(read, settings, rules), options, _command_line())
+    source = result_or_decision(read, settings, rules)
     if output == "-":
-        click.echo(text.encode())
+        click.echo(render(source, options, _command_line()).encode())
         return
-    save(text, options.path, input_files())
+    write(source, options, _command_line())
     notify(f"Wrote {options.path}. Open it in a browser.")
 
 
@@ -59,21 +59,21 @@ def result_or_decision(
     read: Callable[[], Ratings], settings: dict[str, Any], rules: dict[str, Any]
 ) -> Result | Decision:
     """The decision that FILE records or that rules state. A number of places alone makes none."""
-    path = Path(click.get_current_context().params["file"])
-    if (
-        path.suffix.lower() == ".json"
-        and path.is_file()
-        and record.KIND.encode() in path.read_bytes()
-    ):
-        return _recorded(path, overridden=bool(settings or rules))
+    first, *others = map(Path, click.get_current_context().params["files"])
+    if not others and _is_record(first):
+        return _recorded(first, overridden=bool(settings or rules))
     ratings = read()
     in_file = ratings.competition is not None and ratings.competition.options(Rules)
-    stated = Rules(**rules) if not in_file else None
-    if stated is None or rules.keys() - {"top", "seed"} or isinstance(stated.top, str):
+    if in_file or rules.keys() - {"top", "seed"} or isinstance(Rules(**rules).top, str):
         return decide(ratings, settings, rules)
-    result = solve(ratings, **settings, **{name: getattr(stated, name) for name in rules})
+    result = solve(ratings, **settings, **{name: int(value) for name, value in rules.items()})
     note(*result.notices)
     return result
+
+
+def _is_record(path: Path) -> bool:
+    is_json = path.suffix.lower() == ".json" and path.is_file()
+    return is_json and record.KIND.encode() in path.read_bytes()
 
 
 def _recorded(path: Path, overridden: bool) -> Decision:

@@ -21,6 +21,9 @@ _PRIVATE = re.compile(
     r"confiden|privat|internal|secret|hidden|\b(?:not|only|pc|ac|meta)\b|chair|committee|editor"
     rf"|panel|jury|staff|organi[sz]er|admin|office|\b(?:for|to) (?!{_ENTRANTS})"
 )
+_WHO = re.compile("author|applicant|entrant|student|team|school|institut|universit|compan|club")
+_LONGEST_NAME = 40
+"""In words. Anything longer is an abstract."""
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 
@@ -99,12 +102,13 @@ def _is_for_entrants(heading: str) -> bool:
 def _names_of_items(ratings: Ratings) -> list[list[str]]:
     """Each item's name, and what else could name it: its title, its authors or its school.
 
-    A column with few values, such as a subject or a year, tells no one apart and is passed over.
+    Of the other columns, one with few values, such as a subject or a year, tells no one apart.
     """
     names = [[name] for name in ratings.items]
-    for _, column in () if ratings.item_columns is None else ratings.item_columns.items():
-        if 2 * column.nunique() > (column != "").sum():
+    for heading, column in () if ratings.item_columns is None else ratings.item_columns.items():
+        if _WHO.search(str(heading).lower()) or 2 * column.nunique() > (column != "").sum():
             for own, value in zip(names, column, strict=True):
-                parts = dict.fromkeys([value, *re.split("[;,&]", value)])
-                own += [part for part in parts if sum(map(str.isalpha, part)) > 1]
-    return names
+                people = re.split(r"\s*(?:[;,&]| and )\s*", value)
+                own += [one for one in people if " " in one and one[0].isupper()]
+                own += [value] * (sum(map(str.isalpha, value)) > 1)
+    return [[name for name in own if len(name.split()) <= _LONGEST_NAME] for own in names]

@@ -52,7 +52,8 @@ class Concealer:
         ordinary = {_key(word) for text in texts for word in _WORD.findall(text) if word.islower()}
         for name in names:
             self._add_whole(name, label, _ITEMS)
-            if len(name.split()) <= 4 and not any(word.islower() for word in name.split()):
+            words = [word for word in name.split() if word not in _TITLES.split()]
+            if len(words) <= 4 and not any(word.islower() for word in words):
                 for phrase in _parts(name):
                     if phrase[0] not in ordinary:
                         self._add(phrase, label, capital=True)

@@ -32,7 +32,13 @@ PRINTED_ITEMS = 100, 600
 FEW_ITEMS = 24
 """Up to this many items, every explanation is laid out and printed."""
 _EFFORT = 0.1
-_URGENT_ON_READING = ("possible-self-reviews", "similar-names", "several-categories", "few-reviews")
+_URGENT_ON_READING = (
+    "idle-judges",
+    "no-category",
+    "possible-self-reviews",
+    "similar-names",
+    "unrated",
+)
 _BACKGROUND = (
     "bound-decides", "favouritism", "favouritism-unknown", "group-missing", "held-at-bound",
     "panel-readings", "separate-panels", "shared-bias", "solver-stopped-short",
@@ -93,16 +99,18 @@ class Contents:
 
     @cached_property
     def discussion(self) -> pd.DataFrame:
-        """`shown` marks the closest calls, and those that one review decides."""
+        """`shown` marks those that one review decides, and then the nearest the cut line."""
         listed = discussion_list(self.result, self.items)
-        closeness = (listed["p_top"] - 0.5).abs().where(listed["close"], -1)
-        return listed.assign(shown=listed.index.isin(closeness.nsmallest(MOST_DISCUSSED).index))
+        distance = self._from_the_line(listed).mask(listed["one_review"], 0)
+        return listed.assign(shown=listed.index.isin(distance.nsmallest(MOST_DISCUSSED).index))
+
+    def _from_the_line(self, items: pd.DataFrame) -> pd.Series[float]:
+        """How many rows each item is from the cut line or, with none, from the head."""
+        return (items["place"] - (self.top or 0) - 0.5).abs()
 
     def _nearest(self, most: int) -> pd.Index[int]:
         """The items that matter most: the selected, and those at the head or by the cut line."""
-        distance = self.items["place"].astype(float)
-        if self.top is not None:
-            distance = distance.clip(upper=(distance - self.top - 0.5).abs())
+        distance = self._from_the_line(self.items).clip(upper=self.items["place"])
         if self.decision is not None:
             distance = distance.mask(self.items["selected"], distance / len(distance))
         return distance.sort_values(kind="stable").index[:most]
@@ -131,8 +139,7 @@ class Contents:
         """The items whose explanations are laid out: all, or the closest calls, or the leaders."""
         items = self.items
         if len(items) > FEW_ITEMS:
-            distance = (items["place"] - (self.top or 0) - 0.5).abs()
-            items = items[items.index.isin(distance.nsmallest(12).index)]
+            items = items[items.index.isin(self._from_the_line(items).nsmallest(12).index)]
         return items.index.tolist()
 
     @cached_property

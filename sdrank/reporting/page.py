@@ -46,10 +46,14 @@ def report(result: Result | Decision, **options: Any) -> None:
 
     `result` is what `solve` or `select` returned, and `path` is the file to write.
     """
-    page, ratings = PageOptions(**options), unpacked(result)[0].ranking.ratings
-    inputs = [ratings.source, *ratings.files]
-    check_destination(page.path, inputs)
-    save(render(result, page), page.path, inputs)
+    write(result, PageOptions(**options))
+
+
+def write(source: Result | Decision, options: PageOptions, command: str | None = None) -> None:
+    check_destination(options.path, unpacked(source)[0].ranking.ratings.files)
+    page = render(source, options, command)
+    with replacing(options.path) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
 def check_destination(path: str | PathLike[str], inputs: Sequence[str]) -> None:
@@ -67,11 +71,6 @@ def check_destination(path: str | PathLike[str], inputs: Sequence[str]) -> None:
 def is_report(path: Path) -> bool:
     """Whether the file is a page that any version of `report` wrote."""
     return path.is_file() and b"<dt>Program</dt><dd>sdrank " in path.read_bytes()
-
-
-def save(page: str, path: str | PathLike[str], inputs: Sequence[str]) -> None:
-    with replacing(path, inputs=inputs) as draft:
-        draft.write_text(page, encoding="utf-8")
 
 
 def render(source: Result | Decision, options: PageOptions, command: str | None = None) -> str:

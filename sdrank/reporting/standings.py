@@ -95,7 +95,7 @@ def discussion_list(result: Result, items: pd.DataFrame) -> pd.DataFrame:
     }
     listed = items["close"] | one_review
     notes = [" ".join(compress(points, holds)) for holds in pd.DataFrame(points)[listed].to_numpy()]
-    return items[listed].assign(note=notes)
+    return items.assign(one_review=one_review)[listed].assign(note=notes)
 
 
 @dataclass(frozen=True, eq=False)

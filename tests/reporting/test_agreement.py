@@ -84,8 +84,8 @@ def check_moves(page, rows):
         within
     ]
     change = rows["won"] - rows["won_by_mean"]
-    assert stated(r"# items? enters?", brief, [0]) == [(change == 1).sum()]
-    assert stated(r"and # leaves? it", brief, [0]) == [(change == -1).sum()]
+    assert stated(r"# items? comes? in:", brief, [0]) == [(change == 1).sum()]
+    assert stated(r"# items? drops? out:", brief, [0]) == [(change == -1).sum()]
     assert ("to the same items" in brief) == (differ.any() and not change.any())
     tied = rows[rows["won_by_mean"] % 1 > 0]
     if len(tied) and change.any():

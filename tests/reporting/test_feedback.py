@@ -76,6 +76,14 @@ def test_no_page_names_a_judge_a_rival_or_a_file(ratings, pages):
         assert [word for word in secret if word in body] == []
 
 
+def test_a_rivals_school_and_team_mates_are_taken_out_and_ones_own_stay(ratings, pages):
+    ratings.item_columns.loc[2, "Student"] = "Ines Duarte and Yusuf Kaya; Jo van Dam"
+    said = pd.DataFrame({"Comments": ["Hillside beat Lakeview, as Kaya and Dam saw"] * 15})
+    written = pages(sdrank.solve(replace(ratings, comments=said)))
+    assert "Hillside beat X, as X and X saw" in written["P1"].text.replace("[another entry]", "X")
+    assert "[another entry] beat Lakeview, as Kaya and Dam saw" in written["P3"].text
+
+
 def test_the_order_of_the_reviews_does_not_follow_the_judges(ratings, pages, tmp_path):
     alike = replace(ratings, score=ratings.item * 1.0, criteria=None)
     texts = np.array(["b", "c", "a"])

@@ -195,7 +195,10 @@ def test_a_decision_with_its_rules_and_its_exceptions(page_of, sheet):
     assert "A total cost of at most 12. At most 1 item for each school." in page.text
     exceptions, reasons = page.table("exceptions"), decision.table["reason"]
     assert exceptions[["Item", "Selected"]].to_numpy().tolist() == [["B", "no"], ["C", "yes"]]
-    assert exceptions["Why"].tolist() == reasons[1:3].tolist()
+    assert exceptions["Why"].tolist() == [
+        reasons[1],
+        "It was next in line when a place passed down.",
+    ]
     assert page.table("ranking")["Item"].tolist() == ["A selected", "B", "C selected", "D"]
     assert all(reason in page.words("items") for reason in reasons)
 
