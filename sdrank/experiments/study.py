@@ -28,6 +28,7 @@ from sdrank.simulation.scenario import Scenario, combinations
 from sdrank.solvers.catalogue import find_solver
 
 DEFAULT_TOP = "20%"
+SOLVING = ("solver", "step", "allow_unanchored", "gap")
 LABELS = ("case", "generator", "method", "model", "trial", "item", "group", "measure")
 
 
@@ -62,6 +63,7 @@ class Study:
     solver: str = "auto"
     step: float | None = None
     allow_unanchored: bool = False
+    gap: float | None = None
     top: int | str | None = None
     budget: int = 0
     measures: tuple[str, ...] = ()
@@ -100,14 +102,10 @@ class Study:
 
     def _case(self, variant: Variant, dataset: Dataset, tried: list[tuple[Variant, Any]]) -> Case:
         ratings, _, own = dataset.first
-        settings = replace(
-            own,
-            protect=dataset.protect or self.protect or own.protect,
-            top=_places(dataset.top, self.top, own.top, items=int(ratings.rated.sum())),
-            step=own.step if self.step is None else self.step,
-            solver=own.solver if self.solver == "auto" else self.solver,
-            allow_unanchored=own.allow_unanchored or self.allow_unanchored,
-        )
+        stated = {n: getattr(self, n) for n in SOLVING if getattr(self, n) != getattr(Study, n)}
+        top = _places(dataset.top, self.top, own.top, items=int(ratings.rated.sum()))
+        protect = dataset.protect or self.protect or own.protect
+        settings = replace(own, top=top, protect=protect, **stated)
         variants, methods = [each for each, _ in tried], []
         for each, method in tried:
             with blaming(f"The model {each.label}"):

@@ -179,6 +179,12 @@ def test_a_competition_file_is_obeyed(tmp_path):
     assert found.trials["merit"].item() == pytest.approx(np.sort(FULL.means)[1:5].mean())
 
 
+def test_the_study_s_options_of_solving_reach_its_models():
+    options = {"solver": "flow", "step": 0.5, "allow_unanchored": True, "gap": 0.01}
+    (case,) = Study({"s": "scenario1"}, {"m": "huber"}, **options).cases
+    assert vars(case.methods[0].ranker.settings).items() >= options.items()
+
+
 def test_a_parameter_may_share_the_name_of_a_measure():
     models = {"m": lambda tau: sdrank.Model(deviation=sdrank.Huber(tau))}
     summary = run_study(Study({"s": "scenario1"}, models, {"tau": [2]}, trials=1)).summary
