@@ -1,23 +1,36 @@
-"""Assign real items to real judges: balanced, connected, and clear of conflicts of interest."""
+"""`assign`, and the assignment that it returns."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from numpy.random import Generator
 
-from sdrank.assignment.balancing import balanced
-from sdrank.data.arrays import Names
-from sdrank.data.errors import InputError, counted, require_known, some
+from sdrank.assignment.competition import Competition, open_competition
+from sdrank.assignment.matching import AffinityReport, match
+from sdrank.assignment.options import PlanSettings, Roster
+from sdrank.assignment.overlap import panels
+from sdrank.assignment.rules import UNLIMITED, Rules, among, union
+from sdrank.assignment.sheets import write_sheets
+from sdrank.assignment.stages import reviews_an_item, stage_table
+from sdrank.data.arrays import Ints
+from sdrank.data.errors import InputError, counted, some
 from sdrank.data.limits import REVIEWS
+from sdrank.data.notices import Notice, Use
+from sdrank.data.options import takes
+from sdrank.io.competition import competition_of
+from sdrank.io.output import preview, terminal_table
 from sdrank.simulation import designs, linking
-from sdrank.simulation.draw import numbered, random_source
+
+_WEAK_OVERLAP = 1.25
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Assignment:
     """Who reviews what."""
 
@@ -26,89 +39,197 @@ class Assignment:
     loads: pd.Series[int]
     """How many items each judge has."""
     panels: int
-    """How many sets of items share no judge. It is 1 unless conflicts stand in the way."""
-    warnings: tuple[str, ...]
+    """How many sets of items share no judge. It is 1 unless the rules stand in the way."""
+    affinity: AffinityReport | None
+    changes: pd.DataFrame | None
+    """After a repair, each `item` and `judge` whose `change` is "added" or "removed"."""
+    stages: pd.DataFrame | None
+    """With a budget, each `stage`, its number of `reviews`, and the command that asks for them."""
+    notices: list[Notice]
+    competition: Competition
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The notices as sentences."""
+        return tuple(map(str, self.notices))
+
+    @property
+    def summary(self) -> str:
+        loads = self.loads[(self.competition.rules.capacity > 0)]
+        least, most = loads.min(), loads.max()
+        span = (
+            f"{most}" if least == most else f"{least} {'or' if most == least + 1 else 'to'} {most}"
+        )
+        linked = " Shared judges link all the items." if self.panels == 1 else ""
+        lines = [f"{counted(len(self.table), 'review')}. Items a judge: {span}.{linked}"]
+        if implied := self.competition.rules.implied:
+            lines.append(f"No judge reviews {' or '.join(implied)}.")
+        if self.changes is not None:
+            added, removed = ((self.changes["change"] == one).sum() for one in ("added", "removed"))
+            lines.append(f"Against the earlier plan: {added:,} added and {removed:,} removed.")
+        if one := self.affinity:
+            lines.append(
+                f"Total affinity {one.total:.6g} of a possible {one.optimum:.6g}. Even loads cost "
+                f"{one.cost_of_even_loads:.3g}, overlap {one.cost_of_overlap:.3g}, and raising the "
+                f"worst-served item to {one.floor:.3g} cost {one.cost_of_floor:.3g}."
+            )
+        if self.stages is not None and len(self.stages) > 1:
+            first, *later = self.stages["reviews"]
+            lines.append(
+                f"Stages: {first:,} reviews now. As each stage comes back, suggest places the "
+                f"next where the result is close: {', then '.join(f'{size:,}' for size in later)}."
+            )
+        return "\n".join(lines)
+
+    def write_sheets(self, folder: str | PathLike[str] | None = None, **rubric: Any) -> list[Path]:
+        """Add a workbook for each judge whose sheets in the folder differ from this plan.
+
+        The default folder is the option `sheets`. The keywords `scale`, `lower_is_better`,
+        `score` and `maximum` are those of `solve` and `read_ratings`. A competition file supplies
+        them, and so do the folder's earlier sheets.
+        """
+        return write_sheets(self.competition, self.table, folder, whole_plan=True, **rubric)
+
+    def __repr__(self) -> str:
+        rows, rest = preview(self.table)
+        return "\n".join([self.summary, terminal_table(rows), *rest, *self.warnings])
 
 
-def assign(
-    items: int | Sequence[str],
-    judges: int | Sequence[str],
-    reviews: int,
-    *,
-    conflicts: Iterable[tuple[str, str]] = (),
-    seed: int = 0,
-) -> Assignment:
-    """Give each item exactly `reviews` judges, and never an (item, judge) pair in `conflicts`.
+@takes(PlanSettings)
+def assign(items: Roster, **options: Any) -> Assignment:
+    """Give each item `reviews` judges: experts, free of conflicts and within their capacity.
 
-    `items` and `judges` are counts or names. Loads differ by at most one where conflicts allow,
-    and otherwise the heaviest is as light as it can be, unless linking two panels adds to it.
+    `items` may be a competition file, whose table [plan] then supplies the options. Without
+    affinities the loads are as even as the rules allow, unless linking two panels adds to one.
     """
-    rng = random_source(seed)
-    count, staff = (size if isinstance(size, int) else len(size) for size in (items, judges))
-    _check_sizes(count, staff, reviews)
-    item_names, judge_names = _names(items, "item", "P"), _names(judges, "judge", "J")
-    barred = _barred(conflicts, item_names, judge_names)
-    short = staff - barred.sum(axis=1) < reviews
-    if short.any():
+    file = competition_of(items)
+    return plan_for(open_competition(file, options if file else options | {"items": items}))
+
+
+def plan_for(competition: Competition) -> Assignment:
+    settings, rules = competition.settings, competition.rules
+    reviews = _checked_reviews(competition)
+    stages = stage_table(settings.budget, len(rules.items), reviews) if settings.budget else None
+    pairs, affinity = _choose(competition, reviews, np.random.default_rng(settings.seed))
+    panel = panels(rules, pairs)[0]
+    loads = pd.Series(rules.loads(pairs), rules.judges, name="load")
+    return Assignment(
+        competition.table(pairs),
+        loads,
+        int(panel.max()) + 1,
+        affinity,
+        _changes(competition, pairs),
+        stages,
+        [*competition.notices, *_notices(competition, loads.to_numpy(), panel, affinity)],
+        competition,
+    )
+
+
+def _checked_reviews(competition: Competition) -> int:
+    rules = competition.rules
+    reviews, judges = reviews_an_item(competition.settings, rules), np.count_nonzero(rules.capacity)
+    if reviews > judges and not len(competition.finished):
         raise InputError(
-            f"Conflicts leave fewer than {counted(reviews, 'judge')} for {some(item_names[short])}."
-            " Add judges or ask for fewer reviews."
+            f"{reviews:,} reviews an item need as many judges, and there are {judges:,}.",
+            "Add judges or ask for fewer reviews.",
+            code="too-few-judges",
         )
-    if barred.nnz:
-        cells = balanced(barred, reviews, rng)
-        cells = linking.bridged(linking.linked(cells, barred), barred)
-    else:
-        cells = linking.linked(designs.dealt_evenly(count, staff, reviews, rng))
-    item, judge = cells
-    order = np.lexsort((item, judge))
-    loads = pd.Series(np.bincount(judge, minlength=staff), judge_names, name="load")
-    panels = linking.count_panels(cells)
-    table = pd.DataFrame({"item": item_names[item[order]], "judge": judge_names[judge[order]]})
-    return Assignment(table, loads, panels, _warnings(loads, panels))
+    REVIEWS.check(len(rules.items) * reviews, "Plan each track on its own.")
+    return reviews
 
 
-def _check_sizes(items: int, judges: int, reviews: int) -> None:
-    if min(items, judges, reviews) < 1:
-        raise InputError("An assignment needs at least one item, one judge and one review an item.")
-    if reviews > judges:
-        raise InputError(
-            f"{reviews:,} reviews an item need as many judges, and there are {judges:,}. "
-            "Add judges or ask for fewer reviews."
+def _choose(
+    competition: Competition, reviews: int, rng: Generator
+) -> tuple[Ints, AffinityReport | None]:
+    rules, affinity, standing = competition.rules, competition.affinity, competition.standing
+    fixed = union(competition.finished, _forced(competition))
+    if affinity is None and not len(fixed) and not len(competition.planned):
+        sizes = len(rules.items), int(np.count_nonzero(rules.capacity))
+        cure = "Ask for more reviews an item, or use fewer judges."
+        linking.require_linkable(*sizes, sizes[0] * reviews, cure)
+        if _anything_goes(rules) and not len(rules.barred) and not rules.apart:
+            return np.sort(
+                rules.pairs(*linking.linked(designs.dealt_evenly(*sizes, reviews, rng)))
+            ), None
+    # Later stages give some items more reviews, and a repair leaves those on their sheets.
+    sent = union(fixed, standing[among(standing, competition.outstanding)])
+    spare = (rules.loads(sent) <= rules.capacity)[rules.split(sent)[1]]
+    return match(
+        rules,
+        np.maximum(reviews, rules.reviews(sent[spare])),
+        fixed=fixed,
+        kept=np.setdiff1d(standing, fixed),
+        affinity=affinity,
+        tolerance=competition.settings.tolerance,
+        rng=rng,
+    )
+
+
+def _anything_goes(rules: Rules) -> bool:
+    """Whether only conflicts keep a judge from an item."""
+    return bool(rules.expertise.table.all() and (rules.capacity == UNLIMITED).all())
+
+
+def _forced(competition: Competition) -> Ints:
+    """The forced pairs that are still to do. They may be outside a judge's expertise."""
+    rules, forced = competition.rules, np.setdiff1d(competition.forced, competition.finished)
+    item, judge = rules.split(forced)
+    over = rules.loads(union(forced, competition.finished)) > rules.capacity
+    faults = {
+        "are conflicts": rules.conflicted(item, judge),
+        "pass a judge's capacity": over[judge],
+    }
+    for fault, found in faults.items():
+        if found.any():
+            names = zip(rules.items[item[found]], rules.judges[judge[found]], strict=True)
+            raise InputError(
+                f"Some forced pairs {fault}: {some(' with '.join(pair) for pair in names)}.",
+                "Take them out of ",
+                Use(force=...),
+                ", or change the rule.",
+                code="impossible-forced-pair",
+            )
+    return forced
+
+
+def _changes(competition: Competition, pairs: Ints) -> pd.DataFrame | None:
+    before = union(competition.finished, competition.planned)
+    if not len(before):
+        return None
+    changed = {"removed": np.setdiff1d(before, pairs), "added": np.setdiff1d(pairs, before)}
+    tables = [competition.table(some).assign(change=change) for change, some in changed.items()]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _notices(
+    competition: Competition, loads: Ints, panel: Ints, affinity: AffinityReport | None
+) -> list[Notice]:
+    rules, notices = competition.rules, []
+    if _anything_goes(rules) and np.ptp(loads) > 1 and not len(competition.planned):
+        cause = "Forced pairs" if len(competition.forced) else "Conflicts"
+        text = f"{cause} make the loads uneven: from {loads.min()} to {loads.max()}."
+        notices.append(Notice(text, code="uneven-loads"))
+    if panel.any():
+        labels = pd.Series(np.where(rules.category == "", rules.items, rules.category))
+        groups = [f"[{some(group.unique(), 3)}]" for _, group in labels.groupby(panel)]
+        notices.append(
+            Notice(
+                f"The rules leave {len(groups):,} panels that share no judge, so their scores "
+                f"cannot be compared safely: {some(groups, 8)}.",
+                "If they compete with each other, add a judge who may review in several, or ask "
+                "for more reviews.",
+                code="unlinked-panels",
+            )
         )
-    REVIEWS.check(max(items * reviews, judges), "Plan each track on its own.")
-    cure = "Ask for more reviews an item, or use fewer judges."
-    linking.require_linkable(items, judges, items * reviews, cure)
-
-
-def _names(given: int | Sequence[str], kind: str, prefix: str) -> Names:
-    if isinstance(given, int):
-        return numbered(prefix, given)
-    names = pd.Index(given).astype(str)
-    if names.has_duplicates:
-        repeated = some(names[names.duplicated()].unique())
-        raise InputError(f"The list of {kind}s repeats {repeated}. List each {kind} once.")
-    return names.sort_values().to_numpy(dtype=object)
-
-
-def _barred(conflicts: Iterable[tuple[str, str]], items: Names, judges: Names) -> csr_array:
-    pairs = np.array(list(conflicts), dtype=str).reshape(-1, 2)
-    positions = []
-    for kind, names, column in (("item", items, pairs[:, 0]), ("judge", judges, pairs[:, 1])):
-        positions.append(pd.Index(names).get_indexer(pd.Index(column)))
-        # A misspelt name would quietly let the conflict through.
-        for name in column[positions[-1] < 0]:
-            require_known(f"{kind} in the conflicts:", str(name), names)
-    marks = np.ones(len(pairs), dtype=bool)
-    return csr_array((marks, tuple(positions)), shape=(len(items), len(judges)))
-
-
-def _warnings(loads: pd.Series[int], panels: int) -> tuple[str, ...]:
-    warnings = []
-    if loads.max() - loads.min() > 1:
-        warnings.append(f"Conflicts make the loads uneven: from {loads.min()} to {loads.max()}.")
-    if panels > 1:
-        warnings.append(
-            f"Conflicts leave {panels} panels that share no judge, so their scores cannot be "
-            "compared safely. Add a judge who may review in each, or ask for more reviews."
+    if affinity and affinity.error_ratio > _WEAK_OVERLAP:
+        notices.append(
+            Notice(
+                "Judges of different topics share few items, so the items' standard errors will be "
+                f"about {affinity.error_ratio:.1f} times those of a random plan.",
+                "To give up more affinity for overlap, try ",
+                Use(tolerance=round(max(3 * competition.settings.tolerance, 0.01), 3)),
+                ".",
+                code="weak-overlap",
+            )
         )
-    return tuple(warnings)
+    return notices

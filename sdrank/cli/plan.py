@@ -1,17 +1,27 @@
-"""`sdrank plan`."""
+"""`sdrank plan`"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sdrank.cli.outputs import notify, output_options
-from sdrank.data.errors import InputError
+from sdrank.assignment.competition import Competition, open_competition
+from sdrank.assignment.options import PlanSettings
+from sdrank.assignment.plan import plan_for
+from sdrank.assignment.rosters import read_roster
+from sdrank.assignment.sample_size import reviews_needed
+from sdrank.cli.options import flags
+from sdrank.cli.outputs import Command, note, notify, output_options
+from sdrank.data.errors import InputError, counted, some
+from sdrank.io.competition import competition_of
+from sdrank.io.output import check_target
+from sdrank.io.reading import ReadOptions
+from sdrank.ranking.settings import Settings
 
-_NAMES = "A count, a .txt file with a name a line, or a table with the column '{}'."
+preview_option = click.option("--preview", is_flag=True, help="Write no sheets.")
 
 
 def _bound(_: click.Context, __: click.Parameter, text: str | None) -> float | str | None:
@@ -22,6 +32,11 @@ def _bound(_: click.Context, __: click.Parameter, text: str | None) -> float | s
 
 
 @click.command()
+@click.argument("competition", required=False)
+@flags(PlanSettings)
+@flags(Settings, "scale", "lower_is_better", into="scale")
+@flags(ReadOptions, "score", "maximum", into="criteria")
+@preview_option
 @click.option("--noise", type=float, help="The standard deviation of one review.")
 @click.option("--within", type=float, help="How near the truth a mean must be.  [default: 1]")
 @click.option("--confidence", type=float, help="With what probability.  [default: 0.95]")
@@ -31,87 +46,76 @@ def _bound(_: click.Context, __: click.Parameter, text: str | None) -> float | s
     callback=_bound,
     help="Hoeffding's variance bound; 'paper' is Goel's v.  [default: noise squared]",
 )
-@click.option("--items", metavar="N|FILE", help=_NAMES.format("item"))
-@click.option("--judges", metavar="N|FILE", help=_NAMES.format("judge"))
-@click.option("--reviews", type=int, help="Make an assignment with this many judges an item.")
-@click.option("--conflicts", metavar="FILE", help="A table of item and judge pairs to avoid.")
-@click.option("--seed", default=0, show_default=True, help="Another seed, another assignment.")
 @output_options
 def command(
-    items: str | None,
-    judges: str | None,
-    reviews: int | None,
-    conflicts: str | None,
-    seed: int,
-    emit: Callable[..., None],
-    **options: Any,
+    competition: str | None,
+    settings: dict[str, Any],
+    scale: dict[str, Any],
+    criteria: dict[str, Any],
+    preview: bool,
+    emit: Command,
+    **accuracy: Any,
 ) -> None:
-    """Work out how many reviews an item needs, or who should review what.
+    """Say who should review what, and write their score sheets.
 
     \b
-      sdrank plan --noise 2 --items 58 --judges 63     how many reviews
-      sdrank plan --reviews 4 --items 58 --judges 63   a balanced, connected assignment
+      sdrank plan competition.toml                     by its table [plan]
+      sdrank plan --items p.csv --judges j.csv --reviews 4 --sheets DIR
+      sdrank plan --noise 2 --items 58 --judges 63     how many reviews are needed
+
+    Run it again after a dropout, a late entry or a new conflict, and it repairs the plan.
     """
-    target = {name: value for name, value in options.items() if value is not None}
-    if reviews is None:
-        if "noise" not in target or conflicts:
-            raise click.UsageError(
-                "Give --noise to learn how many reviews an item needs, or --reviews "
-                "(and any --conflicts) to make an assignment."
-            )
-        from sdrank.assignment.sample_size import reviews_needed
-
-        listed = _count_or_names(items, "item"), _count_or_names(judges, "judge")
-        count, staff = (len(names) if isinstance(names, list) else names for names in listed)
-        emit(reviews_needed(**target, items=count, judges=staff))
-    elif target:
-        raise click.UsageError(f"Give either --reviews or --{next(iter(target))}, not both.")
-    else:
-        _assign(items, judges, reviews, conflicts, seed, emit)
-
-
-def _assign(
-    items: str | None,
-    judges: str | None,
-    reviews: int,
-    conflicts: str | None,
-    seed: int,
-    emit: Callable[..., None],
-) -> None:
-    from sdrank.assignment.plan import assign
-
-    entries, staff = _count_or_names(items, "item"), _count_or_names(judges, "judge")
-    if entries is None or staff is None:
-        raise click.UsageError("An assignment needs --items and --judges.")
-    pairs = (
-        [(i, j) for i, j in _rows(conflicts, "--conflicts", "item", "judge")] if conflicts else []
-    )
-    plan = assign(entries, staff, reviews, conflicts=pairs, seed=seed)
-    emit(plan.table)
-    loads = " or ".join(map(str, sorted(set(plan.loads))))
-    for line in plan.warnings or [f"Items a judge: {loads}. Shared judges link all the items."]:
-        notify(line)
+    file = competition_of(competition)
+    if competition is not None and file is None:
+        raise click.UsageError(f"{competition} is not a .toml file. Give a roster with --items.")
+    accuracy = {name: value for name, value in accuracy.items() if value is not None}
+    if accuracy and (others := settings.keys() - {"items", "judges", "seed"}):
+        raise click.UsageError(f"Give either --{min(others)} or --{min(accuracy)}, not both.")
+    if "noise" in accuracy:
+        stated = PlanSettings.of(file, **settings)
+        items, judges = (
+            None if roster is None else len(read_roster(kind, roster).names)
+            for kind, roster in (("item", stated.items), ("judge", stated.judges))
+        )
+        emit(reviews_needed(**accuracy, items=items, judges=judges))
+        return
+    if accuracy or not (file or settings.keys() & {"reviews", "budget"}):
+        raise click.UsageError(
+            "Give --noise to learn how many reviews an item needs. To make an assignment, give "
+            "--reviews, --budget or a competition file."
+        )
+    plan = plan_for(open_competition(file, settings))
+    check_output(plan.competition)
+    notify(plan.summary)
+    note(*plan.notices)
+    folder = None if preview else plan.competition.settings.sheets
+    if folder is not None:
+        announce(plan.write_sheets(**scale, **criteria), folder)
+    given = click.get_current_context().params
+    # Once the sheets hold the plan, hundreds of rows would only push the notes off the screen.
+    if folder is None or given["output"] or given["format"]:
+        emit(plan.table)
+    elif plan.changes is not None and len(plan.changes):
+        emit(plan.changes)
 
 
-def _count_or_names(given: str | None, kind: str) -> int | list[str] | None:
-    if given is None or given.removeprefix("-").isdecimal():
-        return None if given is None else int(given)
-    if Path(given).suffix.lower() != ".txt":
-        return [name for (name,) in _rows(given, f"--{kind}s", kind)]
-    try:
-        lines = Path(given).read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read {given} ({error}). Give a list in UTF-8.") from None
-    return [line.strip() for line in lines if line.strip()]
+def check_output(competition: Competition) -> None:
+    """Refuse an output that is one of the competition's files, or that would be read as a sheet."""
+    if (output := click.get_current_context().params["output"]) in (None, "-"):
+        return
+    check_target(output, competition.files)
+    folder = competition.settings.sheets
+    if folder is not None and Path(output).resolve().parent == Path(folder).resolve():
+        raise InputError(
+            f"{output} would be read as a score sheet.",
+            f"Write it outside {folder}.",
+            code="would-overwrite",
+            place=output,
+        )
 
 
-def _rows(path: str, option: str, *headings: str) -> list[list[str]]:
-    """The text under some headings or their synonyms, in each row that has any."""
-    from sdrank.io.reading.columns import names_column
-    from sdrank.io.reading.headings import Role
-    from sdrank.io.reading.sources import open_tables
-
-    table = open_tables(path, None, ())[0]
-    columns = [names_column(table, Role(name)) or table.find(name, option) for name in headings]
-    rows = ([column.labels[row] for column in columns] for row in range(len(table)))
-    return [row for row in rows if any(row)]
+def announce(sheets: Sequence[Path], folder: object) -> None:
+    """Say which sheets are new, since those are the ones to send out."""
+    names = some((sheet.name for sheet in sheets), 12)
+    wrote = f"Wrote {counted(len(sheets), 'sheet')} to {folder}: {names}."
+    notify(wrote if sheets else f"No new sheet is needed in {folder}.")

@@ -3,82 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from sdrank.assignment.options import PlanSettings, StageSettings
+from sdrank.assignment.suggesting import RULES, next_stage
 from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import flags
-from sdrank.cli.outputs import Command, notify, output_options
-from sdrank.data.errors import counted
+from sdrank.cli.outputs import Command, note, notify, output_options
+from sdrank.cli.plan import announce, check_output, preview_option
+from sdrank.data.ratings import Ratings
 from sdrank.ranking.settings import Settings
 
-if TYPE_CHECKING:
-    from sdrank.data.ratings import Ratings
+_OF_SOLVE = "top", "scale", "lower_is_better", "model", "panels", "protect", "withdraw"
 
 
 @click.command("suggest")
-@click.option(
-    "--budget",
-    type=click.IntRange(min=0),
-    required=True,
-    metavar="B",
-    help="How many reviews to ask for.",
-)
-@click.option(
-    "--top",
-    type=click.IntRange(min=1),
-    required=True,
-    metavar="K",
-    help="How many items will be chosen, in each category if there are any.",
-)
-@click.option(
-    "--unavailable",
-    multiple=True,
-    metavar="JUDGE",
-    help="A judge who can take no more. Repeatable.",
-)
-@click.option(
-    "--max-extra",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="The most reviews to ask of one judge.",
-)
-@flags(Settings, "scale", "lower_is_better")
+@flags(StageSettings, into="limits")
+@flags(Settings, *_OF_SOLVE)
+@flags(PlanSettings, *RULES, into="rules")
+@preview_option
 @output_options
 @reading_options
 def command(
     read: Callable[[], Ratings],
+    limits: dict[str, Any],
     settings: dict[str, Any],
+    rules: dict[str, Any],
+    preview: bool,
     emit: Command,
-    budget: int,
-    top: int,
-    unavailable: tuple[str, ...],
-    max_extra: int | None,
 ) -> None:
-    """Say which reviews to ask for next, most useful first.
+    """Say which reviews to ask for next, most useful first, and write their sheets.
 
-    Add the new scores to FILE and run it again. A pair in --conflicts is never asked for. To
-    bring in a new judge or item, list it in FILE with an empty score.
+    It obeys the plan's expertise, capacities and conflicts, and counts reviews that are still out.
+    Run it again when the new scores are in.
     """
-    from sdrank.assignment.suggesting import suggest
-
     ratings = read()
-    for notice in ratings.notices:
-        notify(f"Note: {notice}")
-    table = suggest(
-        ratings,
-        budget,
-        top,
-        unavailable=unavailable,
-        max_extra=max_extra,
-        **settings,
-    )
-    if top >= len(ratings.items):
-        notify(f"Note: All {len(ratings.items):,} items are in the top {top:,}; try a lower --top.")
-    if len(table) < budget:
-        notify(
-            f"Note: Only {counted(len(table), 'review')} can be asked for. Every other pair is "
-            "scored, is a conflict, or has a judge who can take no more."
-        )
-    emit(table)
+    note(*ratings.notices)
+    stage = next_stage(ratings, **limits, **settings, **rules)
+    check_output(stage.competition)
+    notify(stage.summary)
+    note(*stage.notices)
+    emit(stage.table)
+    if not preview and (folder := stage.competition.settings.sheets) is not None:
+        rubric = {name: settings[name] for name in settings.keys() & {"scale", "lower_is_better"}}
+        announce(stage.write_sheets(**rubric), folder)

@@ -3,6 +3,7 @@ from itertools import combinations, product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -106,3 +107,115 @@ def test_the_order_of_the_lists_does_not_matter():
 def test_impossible_plans_are_refused(arguments, conflicts, message):
     with pytest.raises(InputError, match=message):
         assign(*arguments, conflicts=conflicts)
+
+
+def pairs(table):
+    return set(zip(table["item"], table["judge"], strict=True))
+
+
+def check_fair(plan, items, judges):
+    rows = plan.table.merge(items, on="item").merge(judges, on="judge", suffixes=("", "_judge"))
+    assert len(rows) == len(pairs(rows)) == 4 * len(items)
+    assert set(rows["item"].value_counts()) == {4}
+    assert all(row.category in row.expertise.split("; ") for row in rows.itertuples())
+    assert (rows["school"] != rows["school_judge"]).all()
+    assert (rows.groupby("judge")["item"].transform("size") <= rows["capacity"]).all()
+    assert plan.panels == panels(plan.table) == 1
+
+
+def test_a_fair_keeps_to_fields_schools_and_limits_and_is_linked(fair):
+    plan = assign(*fair, 4)
+    check_fair(plan, *fair)
+    assert not plan.warnings
+
+
+@pytest.mark.parametrize("gone", [0, 13, 20])
+def test_a_dropout_moves_only_that_judges_reviews(fair, gone):
+    items, judges = fair
+    judges = judges.assign(capacity=judges["capacity"] + 5)
+    before = assign(items, judges, 4).table
+    plan = assign(items, judges.drop(gone), 4, keep=before)
+    check_fair(plan, items, judges.drop(gone))
+    assert pairs(before) - pairs(plan.table) == pairs(before[before["judge"] == f"Judge {gone:02}"])
+    same = assign(items, judges, 4, keep=before, unavailable=f"Judge {gone:02}")
+    assert same.table.equals(plan.table)
+
+
+def test_a_late_entry_moves_nothing(fair):
+    items, judges = fair
+    before = assign(items.iloc[1:], judges, 4).table
+    plan = assign(items, judges, 4, keep=before)
+    check_fair(plan, items, judges)
+    assert plan.changes[["item", "change"]].to_numpy().tolist() == [["P000", "added"]] * 4
+
+
+def test_finished_reviews_stay_when_their_judge_leaves_but_not_when_they_are_conflicts(fair):
+    items, judges = fair
+    before = assign(items, judges, 4).table
+    own = before.index[before["judge"] == "Judge 13"]
+    before.loc[own[:5], "score"] = 7
+    conflict = tuple(before.loc[own[0], ["item", "judge"]])
+    plan = assign(items, judges.drop(13), 4, keep=before, conflicts=[conflict])
+    assert pairs(plan.table.query("judge == 'Judge 13'")) == pairs(before.loc[own[1:5]])
+    assert set(plan.table["item"].value_counts()) == {4}
+
+
+def test_fewer_reviews_trim_a_kept_plan_evenly():
+    before = assign(30, 10, 4).table
+    plan = assign(30, 10, 3, keep=before)
+    assert pairs(plan.table) < pairs(before)
+    assert set(plan.loads) == {9}
+
+
+def test_forced_pairs_are_made_even_outside_a_field(fair):
+    force = [("P000", "Judge 15"), ("P001", "Judge 15")]
+    plan = assign(*fair, 4, force=force, apart="none")
+    assert set(force) <= pairs(plan.table)
+    assert set(plan.table["item"].value_counts()) == {4}
+    with pytest.raises(InputError, match="forced pairs are conflicts: P000 with Judge 15"):
+        assign(*fair, 4, force=force, conflicts=force[:1], apart="none")
+    with pytest.raises(InputError, match="forced pairs pass a judge's capacity"):
+        assign(10, 5, 2, force=[(f"P0{n}", "J1") for n in range(1, 7)], capacity=5)
+
+
+def test_a_short_category_is_named_with_its_judges(fair):
+    items, judges = fair
+    physicists = judges["expertise"].str.contains("Physics")
+    judges.loc[physicists, "capacity"] = 10
+    with pytest.raises(InputError) as refusal:
+        assign(items, judges, 4, apart="none")
+    message = str(refusal.value)
+    assert "10 reviews short in Physics: 80 are needed for 20 items" in message
+    assert f"can give 70. At their capacity: {', '.join(judges['judge'][physicists])}." in message
+
+
+def test_a_category_with_no_expert_is_named(fair):
+    items, judges = fair
+    items.loc[7, "category"] = "Maths"
+    with pytest.raises(InputError, match="fewer than 4 judges for P007 in Maths"):
+        assign(items, judges, 4)
+
+
+def test_the_one_judge_of_two_fields_links_them_though_one_field_needs_her_more():
+    items = pd.DataFrame({"item": range(30), "category": ["a"] * 22 + ["b"] * 8})
+    judges = pd.DataFrame({"judge": list("ABCDEFG"), "expertise": [*"aaabbb", "a, b"]})
+    plan = assign(items, judges, 2)
+    assert panels(plan.table) == 1
+    assert plan.loads.max() <= 12
+    apart = assign(items, judges.drop(6), 2)
+    assert "2 panels that share no judge" in apart.warnings[0]
+    assert "[a], [b]" in apart.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("budget", "sizes"), [(300, [200, 34, 33, 33]), (200, [200]), (650, [300, 117, 117, 116])]
+)
+def test_a_budget_is_proposed_as_stages(budget, sizes):
+    plan = assign(100, 20, budget=budget)
+    assert plan.stages["reviews"].tolist() == sizes
+    assert len(plan.table) == sizes[0]
+
+
+def test_a_budget_too_small_for_the_first_stage_is_refused():
+    with pytest.raises(InputError, match="budget=200"):
+        assign(100, 20, budget=150)

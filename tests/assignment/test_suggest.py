@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sdrank import InputError, LimitError, read_ratings, suggest
-from sdrank.assignment.suggesting import batch
+from sdrank import InputError, assign, read_ratings, solve, suggest
+from sdrank.assignment.suggesting import next_stage
+from sdrank.selection.verdicts import TOO_CLOSE, verdicts
 from sdrank.simulation import masks
 
 
@@ -28,13 +29,7 @@ def pairs(table):
     return list(zip(table["item"], table["judge"], strict=True))
 
 
-@pytest.fixture(params=["weighed", "in bulk"])
-def either_way(request, monkeypatch):
-    if request.param == "in bulk":
-        monkeypatch.setattr(batch, "_MOST_WEIGHED", 2)
-
-
-def test_a_batch_is_new_near_the_cutoff_and_spread(either_way):
+def test_a_batch_is_new_near_the_cutoff_and_spread():
     reviews = competition()
     table = suggest(reviews, budget=12, top=10)
     assert len(set(pairs(table)) - set(pairs(reviews))) == 12
@@ -56,13 +51,13 @@ def test_lower_is_better_mirrors_the_scores():
     assert suggest(mirrored, 8, 5, lower_is_better=True).equals(suggest(reviews, 8, 5))
 
 
-def test_a_budget_above_the_open_cells_lists_each_once(either_way):
+def test_a_budget_above_the_open_cells_lists_each_once():
     reviews = competition()
     asked = pairs(suggest(reviews, 10**30, 10))
     assert len(asked) == len(set(asked) - set(pairs(reviews))) == 30 * 6
 
 
-def test_conflicts_absence_and_the_cap_all_hold(either_way):
+def test_conflicts_absence_and_the_cap_all_hold():
     reviews = competition()
     wanted = pairs(suggest(reviews, 6, 10))
     ratings = replace(read_ratings(reviews), conflicts=frozenset(wanted[:3]))
@@ -86,7 +81,7 @@ def test_the_first_questions_link_all_panels():
     assert (read_ratings(linked).panel == 0).all()
 
 
-def test_unrated_items_come_first_and_new_judges_are_used(either_way):
+def test_unrated_items_come_first_and_new_judges_are_used():
     late = pd.DataFrame({"item": ["x", "y", "z"], "judge": "new", "score": np.nan})
     ratings = read_ratings(pd.concat([competition(), late]))
     table = suggest(ratings, 5, 10, unavailable=[f"j{j}" for j in range(9)])
@@ -95,7 +90,7 @@ def test_unrated_items_come_first_and_new_judges_are_used(either_way):
     assert table["place"].isna().tolist() == [True] * 3 + [False] * 2
 
 
-def test_each_category_has_its_own_cutoff_and_keeps_its_judges(either_way):
+def test_each_category_has_its_own_cutoff_and_keeps_its_judges():
     first, second = competition(), competition(seed=1)
     second = second.assign(item="b" + second["item"], judge="b" + second["judge"])
     second["score"] += 20
@@ -116,6 +111,9 @@ def test_each_category_has_its_own_cutoff_and_keeps_its_judges(either_way):
         ({"unavailable": ["j11"]}, "Unknown judge 'j11'"),
         ({"conflicts": [("i0", "j1")]}, "Unknown item 'i0'"),
         ({"conflicts": ("i00", "j1")}, r"\(item, judge\) pairs"),
+        ({"budget": None}, "How many reviews"),
+        ({"top": None}, "Say how many"),
+        ({"capacty": 3}, "Did you mean 'capacity'"),
         ({"scale": (1, 5)}, "outside the scale"),
     ],
 )
@@ -124,7 +122,59 @@ def test_bad_options_are_refused(options, message):
         suggest(competition(), **({"budget": 5, "top": 5} | options))
 
 
-def test_too_large_a_table_is_refused():
-    names = np.arange(8000)
-    with pytest.raises(LimitError, match="dense matrix"):
-        suggest(pd.DataFrame({"item": names, "judge": names, "score": names % 5}), 5, 5)
+def test_places_and_verdicts_are_those_of_solve():
+    reviews = competition()
+    result = solve(reviews, top=10)
+    rows = result.table.assign(verdict=verdicts(result)).set_index("item")
+    table = suggest(reviews, 10**6, 10)
+    assert table["place"].tolist() == rows["rank"][table["item"]].tolist()
+    close = rows["verdict"][table["item"]].isin(TOO_CLOSE)
+    assert table["reason"].str.startswith("Too close").tolist() == close.tolist()
+    assert 0 < close.sum() < len(close)
+
+
+def scored(table, seed=0):
+    rng = np.random.default_rng(seed)
+    quality = table["item"].str[1:].astype(int) * 37 % 120 / 15
+    return table[["item", "judge"]].assign(score=(quality + rng.normal(1, 1, len(table))).round())
+
+
+def test_the_rosters_rules_hold_and_reviews_still_out_count(fair):
+    items, judges = fair
+    plan = assign(items.iloc[1:], judges.iloc[:-1], 3).table
+    back = scored(plan.sample(frac=0.8, random_state=0))
+    table = suggest(back, 10**6, 24, items=items, judges=judges, keep=plan)
+    assert not set(pairs(table)) & set(pairs(plan))
+    rows = pd.concat([plan, table]).merge(items, on="item").merge(judges, on="judge")
+    assert all(row.category in row.expertise.split("; ") for row in rows.itertuples())
+    assert (rows["school_x"] != rows["school_y"]).all()
+    spare = judges["capacity"].to_numpy() - rows["judge"].value_counts().sort_index().to_numpy()
+    assert spare.min() == np.median(spare) == 0
+    assert table["item"][0] == "P000"
+
+
+def test_reviews_still_out_lower_what_more_can_gain():
+    reviews = competition()
+    first = next_stage(reviews, 15, 10)
+    second = next_stage(reviews, 15, 10, keep=first.table)
+    assert second.misplaced == pytest.approx(first.misplaced - first.gain, rel=0.2)
+    assert 0 < second.gain < first.gain
+    assert "Counting 15 reviews still out" in second.summary
+
+
+def test_a_blank_row_is_still_out_unless_it_only_fills_a_grid():
+    reviews = competition()
+    wanted = suggest(reviews, 5, 10)
+    with_blanks = pd.concat([reviews, wanted[["item", "judge"]]])
+    assert not set(pairs(suggest(with_blanks, 10**6, 10))) & set(pairs(wanted))
+    grid = reviews.pivot(index="item", columns="judge", values="score").stack().rename("score")
+    assert pairs(suggest(grid.reset_index(), 5, 10)) == pairs(wanted)
+
+
+def test_it_says_when_more_reviews_are_not_worth_it():
+    reviews = competition()
+    assert not next_stage(reviews, 5, 10).notices
+    reviews["score"] += 20 * (reviews["item"] < "i10")
+    stage = next_stage(reviews, 5, 10)
+    assert [notice.code for notice in stage.notices] == ["not-worth-it"]
+    assert (len(stage.table), stage.worthwhile) == (5, 0)

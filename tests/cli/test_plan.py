@@ -45,7 +45,7 @@ def test_a_table_of_one_column_keeps_whole_names(plan):
         ("--noise 2 --reviews 3", "not both"),
         ("--reviews 3 --items 5", "needs --items and --judges"),
         ("--reviews 2 --items absent.txt --judges 4", "absent.txt"),
-        ("--reviews 2 --items 5 --judges items.csv", "no column 'judge'"),
+        ("--reviews 2 --items 5 --judges items.csv", "no judge column"),
         ("--reviews 2 --items 5 --judges 3 --conflicts conflicts.csv", "'007'"),
         ("--reviews 2 --items items.csv --judges 3 -o items.csv", "overwrite the input"),
     ],
