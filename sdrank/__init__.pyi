@@ -2,8 +2,13 @@
 
 from . import fairness as fairness
 from . import metrics as metrics
+from .assignment.plan import Assignment as Assignment
 from .assignment.plan import assign as assign
 from .assignment.sample_size import reviews_needed as reviews_needed
+from .assignment.status import Status as Status
+from .assignment.status import status as status
+from .assignment.suggesting import Stage as Stage
+from .assignment.suggesting import next_stage as next_stage
 from .assignment.suggesting import suggest as suggest
 from .budget import BFLP as BFLP
 from .budget import OPLP as OPLP

@@ -10,7 +10,9 @@ from sdrank.data.notices import Use
 # The summaries stand here so that `sdrank --help` imports no numerical library.
 READERS = {
     "For competition chairs": {
+        "init": "Write a competition file, so that no option is typed twice.",
         "plan": "Assign items to judges.",
+        "status": "Say who still owes which reviews.",
         "solve": "Rank the items, and prove the answer optimal.",
         "suggest": "Say which reviews to ask for next.",
         "select": "Choose the winners under your rules, and record the decision.",

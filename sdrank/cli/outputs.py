@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import wraps
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,9 @@ import pandas as pd
 
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Notice, Use
+from sdrank.io.competition import competition_of
 from sdrank.io.output import check_target, format_of, plain, table_text, write_table
+from sdrank.io.reading import files_of
 
 Command = Callable[..., None]
 
@@ -31,10 +34,20 @@ def note(*notices: Notice | str) -> None:
 
 
 def input_files() -> list[str]:
-    """The files that the running command was given, under any argument but `--output`."""
+    """The files that the running command was given, under any argument but `--output`.
+
+    A folder or a competition file brings the files that it stands for.
+    """
     given = dict(click.get_current_context().params)
     given.pop("output", None)
-    return list(_paths(tuple(given.values())))
+    files = list(_paths(tuple(given.values())))
+    for source in given.get("files", ()):
+        # A source that cannot be read is refused later, with the right message.
+        with suppress(InputError):
+            if competition := competition_of(source):
+                files += map(str, competition.named_files())
+            files += files_of(source)
+    return files
 
 
 def _paths(value: object) -> Iterator[str]:

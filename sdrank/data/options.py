@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache, wraps
@@ -70,8 +71,9 @@ class Option:
             kind = tuple[(kind,) * self.form.count]  # type: ignore[misc]
         elif self.form.repeated:
             kind = kind | list[kind]
-        if any(get_origin(member) is Mapping for member in get_args(self.hint)):
-            kind = kind | dict[str, Any]
+        for member in get_args(self.hint):
+            if member is int or get_origin(member) is Mapping:
+                kind = kind | (int if member is int else dict[str, Any])
         value = msgspec.convert(value, kind)
         return _beside(folder, value) if self.path else value
 
@@ -121,6 +123,13 @@ class SettingsFile:
 
     path: Path
     tables: Mapping[str, Mapping[str, object]]
+
+    def named_files(self) -> list[Path]:
+        """The files beside this one that any of its options name."""
+        values = [value for table in self.tables.values() for value in table.values()]
+        names = [one for value in values for one in (value if isinstance(value, list) else [value])]
+        paths = (self.path.parent / name for name in names if isinstance(name, str))
+        return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (never raises)
 
     def options(self, kind: type[Options]) -> dict[str, Any]:
         """What the file states for this class, as keywords."""

@@ -71,6 +71,7 @@ def _explain_in_turn(offers: Offers, taken: Mask, outcome: Outcome) -> None:
     holders: list[list[int]] = [[] for _ in rows]
     short = {index for index, row in enumerate(rows) if row.low}
     passed_over = False
+    moved_up: set[int] = set()
     for offer, item in enumerate(offers.item.tolist()):
         span = range(ends[offer], ends[offer + 1])
         own = [own_rows[entry] for entry in span]
@@ -80,6 +81,8 @@ def _explain_in_turn(offers: Offers, taken: Mask, outcome: Outcome) -> None:
             ]
             if helped and passed_over:
                 outcome.state(item, "minimum", f"Chosen towards a minimum: {some(helped)}.")
+            elif moved_up.intersection(own):
+                outcome.state(item, "rank", "Chosen as the best ranked of those still in line.")
             else:
                 outcome.state(item, "rank", "Chosen on its rank.")
             for row, entry in zip(own, span, strict=True):
@@ -87,7 +90,9 @@ def _explain_in_turn(offers: Offers, taken: Mask, outcome: Outcome) -> None:
                 holders[row].append(offer)
                 if used[row] >= rows[row].low:
                     short.discard(row)
-        elif not outcome.selected[item]:
+            continue
+        moved_up.update(row for row in own if rows[row].basis == "rank")
+        if not outcome.selected[item]:
             full = (
                 row
                 for row, at in zip(own, span, strict=True)
@@ -120,7 +125,9 @@ def _explain_tie(offers: Offers, offer: int, holders: list[int], outcome: Outcom
             outcome.drawn[loser] = tie_break == DRAW
         if outcome.basis[winner] != "rank":
             return
-        outcome.state(winner, "tie-break", f"Chosen on its rank. It won a tie {worded(tie_break)}.")
+        outcome.state(
+            winner, "tie-break", f"{outcome.reason[winner]} It won a tie {worded(tie_break)}."
+        )
         outcome.drawn[winner] = tie_break == DRAW
 
 

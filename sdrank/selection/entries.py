@@ -11,7 +11,7 @@ from sdrank.data.arrays import Floats, Mask, Names
 from sdrank.data.errors import InputError, counted, require_known, some
 from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
-from sdrank.io.reading import read_table
+from sdrank.io.reading import name_key, read_table
 from sdrank.ranking.ranking import Ranking
 from sdrank.selection.money import read_costs
 from sdrank.selection.rules import Rules
@@ -34,10 +34,6 @@ class Entries:
     @property
     def eligible(self) -> Mask:
         return self.barred == ""
-
-
-def name_key(name: str) -> str:
-    return "".join(name.casefold().split())
 
 
 def list_entries(ranking: Ranking, rules: Rules) -> Entries:

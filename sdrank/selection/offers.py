@@ -10,8 +10,9 @@ import pandas as pd
 
 from sdrank.data.arrays import Ints, Mask, Names
 from sdrank.data.errors import counted, require_known
+from sdrank.io.reading import name_key
 from sdrank.ranking.ranking import Ranking
-from sdrank.selection.entries import Entries, name_key
+from sdrank.selection.entries import Entries
 from sdrank.selection.money import amount, whole_units
 from sdrank.selection.programme import Programme, Row
 from sdrank.selection.rules import CountRule, Rules

@@ -17,7 +17,7 @@ import pandas as pd
 from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError
 from sdrank.data.options import Options, declared
-from sdrank.io.reading import read_table
+from sdrank.io.reading import ReadOptions, read_table
 from sdrank.model import Model, Parity, load_model, model_to_toml
 from sdrank.ranking.ranking import Ranking
 from sdrank.ranking.result import Result
@@ -192,7 +192,7 @@ def with_paths(sources: dict[str, Any], change: Callable[[str], str]) -> dict[st
             name: changed(value) if name in declared(kind) and declared(kind)[name].path else value
             for name, value in sources[kind.TABLE].items()
         }
-        for kind in (Settings, Rules)
+        for kind in (ReadOptions, Settings, Rules)
     }
     return sources | tables | {"files": changed(sources["files"])}
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from sdrank.data.errors import InputError, require_number, require_whole
 from sdrank.data.notices import Use
 from sdrank.data.options import Options, option
-from sdrank.io.reading.options import TableSource
+from sdrank.io.reading import TableSource
 from sdrank.model.model import as_names
 
 _PERCENTAGE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*%\s*")

@@ -129,10 +129,8 @@ def _repeat(sources: dict[str, Any], ratings: Source | None, options: dict[str, 
         solving["model"] = model_from_toml(solving["model"])
     if isinstance(selecting.get("items"), dict):
         selecting["items"] = pd.DataFrame(selecting["items"])
-    if ratings is None:
-        files = sources["files"]
-        ratings = files[0] if len(files) == 1 else files
-    return select(solve(read_ratings(ratings, **sources["read"]), **solving), **selecting)
+    read = read_ratings(sources["files"] if ratings is None else ratings, **sources["read"])
+    return select(solve(read, **solving), **selecting)
 
 
 def _input_differences(then: dict[str, _Table], now: dict[str, _Table]) -> Iterator[str]:

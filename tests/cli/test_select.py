@@ -129,7 +129,13 @@ def test_a_decision_made_in_python_verifies():
     assert not sdrank.verify("p.json", frame.assign(score=frame["score"] + 1))
 
 
-def test_the_record_never_replaces_an_input():
-    done = run("select", "scores.csv", *CRITERIA, *RULES, "-o", "roster.csv")
-    assert done.exit_code == 2
-    assert Path("roster.csv").read_text() == ROSTER
+@pytest.mark.parametrize("name", ["scores.csv", "roster.csv"])
+def test_the_output_never_replaces_an_input(name):
+    Path("c.toml").write_text(
+        'format = 1\nfiles = ["scores.csv"]\n[read]\nscore = ["Idea", "Method"]\n'
+        '[select]\ntop = 2\nitems = "roster.csv"\n'
+    )
+    before = Path(name).read_text()
+    for words in (["scores.csv", *CRITERIA, *RULES], ["c.toml"]):
+        assert "would overwrite the input" in run("select", *words, "-o", name).output
+    assert Path(name).read_text() == before

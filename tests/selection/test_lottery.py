@@ -83,4 +83,5 @@ def test_a_lottery_honours_overrides_and_the_direction(lottery):
     assert first not in decision.selected
     mirrored = sdrank.solve(frame.assign(score=11 - frame["score"]), lower_is_better=True)
     chances = sdrank.select(mirrored, **rules).outcome.chance
-    assert np.abs(chances - decision.outcome.chance).mean() < 0.02
+    # The two differ by the sampling error in p_top, which may move an item into the lottery.
+    assert np.minimum(chances, decision.outcome.chance).sum() > 4.5
