@@ -28,6 +28,8 @@ class Penalty(ABC):
     """A vectorised convex function. A new penalty needs `__call__` and nothing else."""
 
     bends_only_at_zero: ClassVar[bool] = False
+    straight: ClassVar[bool] = False
+    """Whether it is known to be made of straight lines."""
     smooth: ClassVar[bool] = False
     """Whether the slope and the curvature are known to have no jumps."""
 
@@ -90,7 +92,7 @@ class Quadratic(Even):
 class Absolute(Even):
     """weight · |d|"""
 
-    bends_only_at_zero = True
+    bends_only_at_zero = straight = True
     weight: float = 1.0
 
     def __post_init__(self) -> None:
@@ -158,7 +160,7 @@ class Exponential(Penalty):
 class AsymmetricLinear(Penalty):
     """`below` a point where the consensus is under the judge, and `above` where it is over."""
 
-    bends_only_at_zero = True
+    bends_only_at_zero = straight = True
     below: float = 1.0
     above: float = 1.0
 
@@ -181,6 +183,7 @@ class AsymmetricLinear(Penalty):
 class PiecewiseLinear(Penalty):
     """Straight lines through the points (d, penalty); the first and last go on for ever."""
 
+    straight = True
     points: Sequence[Sequence[float]]
 
     def __post_init__(self) -> None:

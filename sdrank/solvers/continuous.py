@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csc_array, eye_array
@@ -34,24 +35,30 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
     low, high = (bound * grid.step for bound in problem.region.stated)
     scores = problem.projected(problem.guess)
     if problem.quadratic:
-        model = _LocalModel(problem, scores, problem.spread, check_time)
+        model = _LocalModel(problem, scores, problem.spread, np.inf, check_time)
         free = model.unbounded_step()
         held = model.bounded_step(free, low - scores, high - scores, accuracy=1e-4)
         unbounded = None if problem.restricted else scores + free
         return Start(model.rounded(scores, scores + held, grid), unbounded=unbounded)
 
-    # Slopes are measured over a width that shrinks with the steps, which rounds off any kinks.
-    shortest = problem.least_stride * grid.step
-    groups = problem.singles.terms + problem.links.sums.terms
-    width = shortest / 2 if all(group.penalty.smooth for group in groups) else problem.spread / 8
     if problem.drift.any():
         scores = grid.scores(problem.nearest(scores))
-    value = problem.objective(scores)
+    newton = partial(_newton_step, problem, check_time, low, high)
+    value, shortest = problem.objective(scores), problem.least_stride * grid.step
+    penalties = [group.penalty for group in problem.singles.terms + problem.links.sums.terms]
+    # Slopes are measured over a width that shrinks with the steps, which rounds off any kinks.
+    width = shortest / 2 if all(penalty.smooth for penalty in penalties) else problem.spread / 8
+    if any(group.penalty.straight for group in problem.links.sums.terms):
+        # Between kinks nothing limits a step, so the steps shrink with the width, at a set rate.
+        for _ in range(NEWTON_STEPS):
+            scores, value = newton(scores, value, width, min(20 * width, 4 * problem.spread))
+            if (width := width / 1.5) < shortest / 2 or width < 1.5 * grid.step:
+                break
+        # Items on nearly flat ground are still far off, and long strides fetch them.
+        return Start(scores, problem.least_stride * max(1, int(problem.spread / 50 / shortest)))
     distance = np.inf
     for done in range(1, NEWTON_STEPS):
-        model = _LocalModel(problem, scores, width, check_time)
-        step = model.bounded_step(0 * scores, low - scores, high - scores, accuracy=2e-2)
-        moved, lower = _line_search(problem, scores, value, step, -model.gradient @ step / 2)
+        moved, lower = newton(scores, value, width, 4 * problem.spread)
         distance, before = float(np.abs(moved - scores).max()), distance
         # On kinks Newton's method crawls, and cuts at a few strides do the rest sooner.
         crawls = done >= 5 and distance > before / 2 and value - lower < 1e-2 * abs(lower)
@@ -62,8 +69,23 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
         if crawls:
             break
         width = max(shortest / 2, min(width / 1.5, max(distance, width / 8)))
-    doublings = max(0, round(math.log2(width / shortest)))
-    return Start(scores, problem.least_stride * 2**doublings)
+    return Start(scores, problem.least_stride * 2 ** max(0, round(math.log2(width / shortest))))
+
+
+def _newton_step(
+    problem: Problem,
+    check_time: Callable[[], object],
+    low: Floats,
+    high: Floats,
+    scores: Floats,
+    value: float,
+    width: float,
+    reach: float,
+) -> tuple[Floats, float]:
+    """Better scores and their objective. `reach` is the furthest that a straight term pulls."""
+    model = _LocalModel(problem, scores, width, reach, check_time)
+    step = model.bounded_step(0 * scores, low - scores, high - scores, accuracy=2e-2)
+    return _line_search(problem, scores, value, step, -model.gradient @ step / 2)
 
 
 def _line_search(
@@ -86,28 +108,33 @@ def _line_search(
     return best, lowest
 
 
-def _derivatives(sums: TermSums, at: Floats, width: float, spread: float) -> tuple[Floats, Floats]:
+def _derivatives(sums: TermSums, at: Floats, width: float, reach: float) -> tuple[Floats, Floats]:
     up, down = sums.rises(at, width, -width)
     slope, curvature = (up - down) / (2 * width), (up + down) / width**2
     if sums.quadratic:
         return slope, curvature
     # A straight stretch has no curvature, and would send Newton's step out of sight.
-    return slope, np.maximum(curvature, np.abs(slope) / (4 * spread))
+    return slope, np.maximum(curvature, np.abs(slope) / reach)
 
 
 class _LocalModel:
     """The objective's gradient and Hessian at some scores."""
 
     def __init__(
-        self, problem: Problem, scores: Floats, width: float, check_time: Callable[[], object]
+        self,
+        problem: Problem,
+        scores: Floats,
+        width: float,
+        reach: float,
+        check_time: Callable[[], object],
     ) -> None:
         self.check_time = check_time
         count, links, cliques = problem.count, problem.links, problem.cliques
-        self.gradient, diagonal = _derivatives(problem.singles, scores, width, problem.spread)
+        self.gradient, diagonal = _derivatives(problem.singles, scores, width, reach)
         curvature, done = np.empty(len(links)), 0
         for part in links.blocks:
             check_time()
-            slope, bend = _derivatives(part.sums, part.gaps(scores), width, problem.spread)
+            slope, bend = _derivatives(part.sums, part.gaps(scores), width, reach)
             part.add_flow(self.gradient, slope)
             curvature[done : done + len(part)], done = bend, done + len(part)
         if cliques:

@@ -13,6 +13,9 @@ from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.model.problem import Cliques
 from sdrank.model.problem.cliques import Matrix
 
+MATRIX_FROM = 4_000
+"""The edges from which a sparse matrix repays the time to make it."""
+
 NARROW_FROM = 20_000
 """The entries from which it pays to drop those of items that no longer matter."""
 
@@ -75,12 +78,14 @@ class Coupling:
 
     @cached_property
     def row_sums(self) -> Floats:
-        listed = self._listed(np.ones(self.count))
-        return listed + self.scale * self.cliques.degree if self.cliques else listed
+        implied = self.scale * self.cliques.degree if self.cliques else np.zeros(self.count)
+        return implied + self._listed(np.ones(self.count)) if len(self.edges.first) else implied
 
     def _listed(self, values: Floats) -> Floats:
-        if not len(self.edges.first):
-            return np.zeros(self.count)
+        first, second, weight = self.edges
+        if len(first) < MATRIX_FROM:
+            totals = sum_by(first, weight * values[second], self.count)
+            return totals + sum_by(second, weight * values[first], self.count)
         upper, lower = self._triangles
         return upper @ values + lower @ values
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -17,8 +17,11 @@ from sdrank.solvers.search import Search
 if TYPE_CHECKING:
     from sdrank.solvers.cut_network import Network
 
-COMPILED_FROM = 300_000
+COMPILED_FROM = 400_000
 """The edges on which SciPy's maximum flow has taken as long as Numba takes to load."""
+
+EDGES_A_CALL = 600
+"""What a call of it costs, in edges, however small the graph."""
 
 KEPT_FROM = 0.8
 """The share of the items from which a cut is made on the whole graph, and its flow is kept."""
@@ -27,28 +30,42 @@ KEPT_FROM = 0.8
 class Cutter:
     """Makes the cuts of one search, and keeps what one cut can pass on to the next."""
 
+    edges_cut: ClassVar[int] = 0
+    """The work that this process has given to SciPy's maximum flow."""
+
     def __init__(self, search: Search) -> None:
         self.search, self.problem = search, search.problem
         self.point, self.stride = search.point, 0
         self.separation: Separation
-        self.edges_cut = 0
+        self.links, self.linked = self.problem.links, np.ones(self.problem.count, dtype=bool)
         self.candidates = 0
         """How many items the last cut had to decide."""
         self.network: Network | None = None
         self.flow_at = self.point, self.stride
 
-    def move(self, point: Ints, stride: int, own: Floats) -> Move:
+    def move(self, point: Ints, stride: int, own: Floats, free: Mask) -> Move:
         """The move that `best` will be asked about. `own` is what each item's own terms grow by."""
+        links = self.links
         if abs(stride) != abs(self.stride):
             self.network = None
-        if abs(stride) != abs(self.stride) or not np.array_equal(point, self.point):
-            grid, check_time = self.problem.grid, self.search.seconds_left
-            by = stride * grid.step
-            self.separation = Separation.at(self.problem, grid.scores(point), by, check_time)
+        if len(self.problem.links) and self.network is None:
+            self._narrow_links(free)
+        same = links is self.links and np.array_equal(point, self.point)
+        if not same or abs(stride) != abs(self.stride):
+            check_time = self.search.seconds_left
+            self.separation = Separation.at(self.problem, self.links, point, stride, check_time)
         elif stride != self.stride:
             self.separation = self.separation.reversed()
         self.point, self.stride = point, stride
         return Move.of(self.problem, point, stride, own, self.separation)
+
+    def _narrow_links(self, free: Mask) -> None:
+        """Keep to the links of the free items, once most items are settled."""
+        if (free & ~self.linked).any():
+            self.linked, self.links = np.ones_like(free), self.problem.links
+        if np.count_nonzero(free) < np.count_nonzero(self.linked) / 4:
+            self.linked = free
+            self.links = self.links.select(free[self.links.first] | free[self.links.second])
 
     def best(self, move: Move, free: Mask, touching: Mask | None = None) -> Mask:
         """The cheapest set of free items. `touching` holds an item of it, if that is known."""
@@ -62,6 +79,7 @@ class Cutter:
             if count and (cost := cost[candidates]).min() < 0:
                 # Only quadratic separation has the same edges at every point.
                 whole = count > KEPT_FROM * len(free) and self.problem.links.sums.quadratic
+                whole &= self.links is self.problem.links
                 if whole and self._compiles(part.coupling.pair_count):
                     self._keep_network(move)
                 else:
@@ -93,12 +111,17 @@ class Cutter:
         return chosen, free & ~easy
 
     def _compiles(self, edges: float) -> bool:
-        loaded = "sdrank.solvers.cut_network" in sys.modules
-        return loaded or self.edges_cut + edges >= COMPILED_FROM
+        """Whether to cut in compiled code: yes, once SciPy has had the time that it takes to load.
+
+        So a process never spends much over twice what the better choice would have cost it.
+        """
+        if "sdrank.solvers.cut_network" in sys.modules or edges >= COMPILED_FROM:
+            return True
+        return Cutter.edges_cut + edges >= COMPILED_FROM and self.search.seconds_left() > 10
 
     def _cut(self, cost: Floats, edges: Edges, needs: tuple[Ints, Ints]) -> Mask:
         if not self._compiles(len(edges.first)):
-            self.edges_cut += len(edges.first)
+            Cutter.edges_cut += len(edges.first) + EDGES_A_CALL
             return cheapest_set(cost, *edges, needs)
         from sdrank.solvers.cut_network import Network
 

@@ -18,19 +18,23 @@ PATIENCE = 3
 
 
 def descend(search: Search, stride: int) -> None:
-    """Get close with one move up and one down at each of ever shorter strides."""
+    """Get close by moves up and then down, at each of ever shorter strides."""
     problem, cutter = search.problem, Cutter(search)
-    if stride == problem.least_stride:
+    least = problem.least_stride
+    if stride == least:
         return
     with search.effort.timing("solve"):
-        while stride >= problem.least_stride:
-            for way, limit in ((1, problem.high), (-1, problem.low)):
-                search.seconds_left()
-                point, by = search.point, way * stride
-                own = _own_rise(problem, point, by) - _bonus(problem, by, -way)
-                moved = cutter.best(cutter.move(point, by, own), (limit - point) // by > 0)
-                search.point = point + by * moved
-            stride //= 2
+        while stride >= least:
+            for by, limit in ((stride, problem.high), (-stride, problem.low)):
+                # Ties are left alone here, since following them is slow and gains nothing.
+                moved, penalty = None, abs(_bonus(problem, by, 1))
+                while moved is None or moved.any():
+                    search.seconds_left()
+                    point = search.point
+                    free, own = (limit - point) // by > 0, _own_rise(problem, point, by) + penalty
+                    moved = cutter.best(cutter.move(point, by, own, free), free, touching=moved)
+                    search.point = point + by * moved
+            stride = least * max(stride // least // 4, stride > least)
 
 
 def settle(search: Search) -> Ints:
@@ -54,8 +58,8 @@ def settle(search: Search) -> Ints:
 def movable(problem: Problem, point: Ints, stride: int) -> Mask:
     """The items that may be part of the best move by this stride, up or down."""
     free = (problem.low <= point + stride) & (point + stride <= problem.high)
-    grid, own = problem.grid, _own_rise(problem, point, stride) - _bonus(problem, stride, 0)
-    separation = Separation.at(problem, grid.scores(point), stride * grid.step, lambda: None)
+    own = _own_rise(problem, point, stride) - _bonus(problem, stride, 0)
+    separation = Separation.at(problem, problem.links, point, stride, lambda: None)
     part, candidates = Move.of(problem, point, stride, own, separation).pruned(
         free, None, lambda: None
     )
@@ -67,7 +71,7 @@ def can_gain(search: Search, stride: int) -> bool:
     problem, point, cutter = search.problem, search.point, Cutter(search)
     free = (problem.low <= point + stride) & (point + stride <= problem.high)
     own = _own_rise(problem, point, stride) + abs(stride) * problem.tolerance
-    return bool(free.any() and cutter.best(cutter.move(point, stride, own), free).any())
+    return bool(free.any() and cutter.best(cutter.move(point, stride, own, free), free).any())
 
 
 def _push(cutter: Cutter, point: Ints, limit: Ints, stride: int, tilt: int) -> tuple[Ints, bool]:
@@ -81,7 +85,7 @@ def _push(cutter: Cutter, point: Ints, limit: Ints, stride: int, tilt: int) -> t
     while (free := (limit - point) // stride > 0).any():
         cutter.search.seconds_left()
         own = _own_rise(problem, point, stride)
-        move = cutter.move(point, stride, own - bonus)
+        move = cutter.move(point, stride, own - bonus, free)
         # A set that avoids the last one was on offer with it, so it cannot gain now.
         moved = cutter.best(move, free, touching=moved)
         if not moved.any():

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
-from sdrank.model.problem import Orders, Problem
+from sdrank.model.problem import Links, Orders, Problem
 from sdrank.solvers.coupling import NARROW_FROM, Coupling, Edges
 
 
 @dataclass(frozen=True, eq=False)
 class Separation:
-    """How the separation terms grow when a set moves by `by`.
+    """How the separation terms grow when a set moves by one stride.
 
     That is `pull` summed over the set, plus the `coupling` between the set and the other items.
     """
@@ -24,16 +24,23 @@ class Separation:
 
     @classmethod
     def at(
-        cls, problem: Problem, scores: Floats, by: float, check_time: Callable[[], object]
+        cls,
+        problem: Problem,
+        links: Links,
+        point: Ints,
+        stride: int,
+        check_time: Callable[[], object],
     ) -> Separation:
+        """`links` must hold every link of the items that may move."""
+        scores, by = problem.grid.scores(point), stride * problem.grid.step
         pull, bent = np.zeros(problem.count), []
-        for links in problem.links.blocks:
+        for part in links.blocks:
             check_time()
-            first_moves, second_moves = links.sums.rises(links.gaps(scores), by, -by)
+            first_moves, second_moves = part.sums.rises(part.gaps(scores), by, -by)
             each = (first_moves - second_moves) / 2
-            links.add_flow(pull, each)
+            part.add_flow(pull, each)
             weight = first_moves - each
-            bent.append(Edges(links.first, links.second, weight).select(weight > 0))
+            bent.append(Edges(part.first, part.second, weight).select(weight > 0))
         if problem.cliques:
             pull += by * problem.cliques.gradient(scores)
         return cls(pull, Coupling(problem.count, Edges.joined(bent), problem.cliques, by * by))
@@ -115,6 +122,7 @@ class Move:
                 kept[move.pusher[~kept[move.pushed]]] = False
             dropped = left - np.count_nonzero(kept)
             candidates, left = kept, left - dropped
-            if left and dropped <= left // 500:
+            # Listing a clique's pairs costs far more than a pass, so it is worth more passes.
+            if left and dropped <= left // (500 if move.coupling.cliques else 30):
                 return move, move.unblocked(candidates)
         return move, np.zeros_like(candidates)

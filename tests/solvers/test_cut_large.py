@@ -78,6 +78,7 @@ def test_orders_in_a_crossed_panel_need_no_pairs(seed, monkeypatch):
 
 def test_a_small_solve_does_not_load_the_compiler(monkeypatch):
     monkeypatch.delitem(sys.modules, "sdrank.solvers.cut_network", raising=False)
+    monkeypatch.setattr(cutter.Cutter, "edges_cut", 0)
     for model in MODELS.values():
         solve_problem(problem_of(model, 300, 5, seed=0))
     assert "sdrank.solvers.cut_network" not in sys.modules
