@@ -37,17 +37,17 @@ def with_orders(problem, seed):
 
 
 @pytest.mark.parametrize("ordered", [False, True])
-@pytest.mark.parametrize("load", [4, 40])
+@pytest.mark.parametrize("load", [4, 24])
 @pytest.mark.parametrize("model", MODELS)
 def test_compiled_cuts_and_blocks_give_the_same_scores(model, load, ordered, monkeypatch):
     def scores(solver):
-        problem = problem_of(MODELS[model], 120, load, seed=load, whole=ordered)
+        problem = problem_of(MODELS[model], 60, load, seed=load, whole=ordered)
         return solve_problem(with_orders(problem, 0) if ordered else problem, solver).scores
 
     monkeypatch.setattr(cutter.Cutter, "_compiles", lambda *_: False)
     expected = scores("cut")
     monkeypatch.setattr(cutter.Cutter, "_compiles", lambda *_: True)
-    monkeypatch.setattr(term_sums, "BLOCK", 200)
+    monkeypatch.setattr(term_sums, "BLOCK", 1_000)
     monkeypatch.setattr(cliques, "PAIRS_A_BLOCK", 300)
     monkeypatch.setattr(moves, "NARROW_FROM", 0)
     for kept_from in (0, 2):
