@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 
@@ -55,7 +57,7 @@ def adjustments_of(posterior: Posterior) -> Adjustments:
         },
         pd.Index(ratings.judges, dtype=object, name="judge"),
     )
-    scale = posterior.of_items(lambda block: _tidy(block.scales.noise, 1), 1.0)
+    scale = posterior.of_items(lambda block: _tidy(block.scales.unit, 1), 1.0)
     scales = dict(zip(ratings.items[scale != 1], scale[scale != 1].tolist(), strict=True))
     return Adjustments(table, effects, scales, _findings(posterior))
 
@@ -84,13 +86,13 @@ def _tidy(values: Floats, unit: float) -> Floats:
 
 def _margin(block: Block, variance: Floats) -> Floats:
     """The half-width of an interval, in points, from a variance in units of the noise's."""
-    from scipy.special import stdtrit
-
     estimate = block.likeliest
     # Judges are compared within items, so each item costs a degree of freedom.
-    freedom = max(estimate.design.freedom - len(block.heat), 4)
-    error = block.unit * np.sqrt(estimate.noise * np.maximum(variance, 0))
-    return _tidy(error * stdtrit(freedom, (1 + COVERAGE) / 2), block.unit)
+    freedom = max(estimate.design.freedom - len(block.heat), 3)
+    # At 90%, Student's t is as wide as the normal of the same variance. That spares every solve
+    # the import of scipy.special.
+    error = np.sqrt(estimate.noise * np.maximum(variance, 0) * freedom / (freedom - 2))
+    return _tidy(block.unit * error * NormalDist().inv_cdf((1 + COVERAGE) / 2), block.unit)
 
 
 def _variances(block: Block, role: Role, other: Role, times: float) -> tuple[Floats, float]:
@@ -115,7 +117,7 @@ def _severity_margins(block: Block) -> Floats:
         variance = estimate.system.variances[estimate.design.span[Role.JUDGE]]
         variance = variance + together[panel] / block.variance(None) * panel.any()
         variance = np.minimum(variance, 1 / estimate.ridge(Role.JUDGE))
-    scale = sum_by(ratings.judge, block.scales.noise[ratings.item]) / ratings.load
+    scale = sum_by(ratings.judge, block.scales.unit[ratings.item]) / ratings.load
     return _margin(block, variance * scale**2)
 
 

@@ -26,17 +26,20 @@ from sdrank.inference.shrinkage import own_scale
 from sdrank.inference.weights import Screening, screen_judges
 from sdrank.model.fitted import Calibration
 
-_MOST_ROUNDS = 8
-_SETTLED = 0.005
+_MOST_ROUNDS = 6
+_SETTLED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Scales:
-    """For each item, relative to the typical one: `scale` and `spread` of the model's equations."""
+    """For each item, the multiples of the model's equations that belong to its category or heat."""
 
     noise: Floats
     spread: Floats
+    unit: Floats
+    """The part of `noise` that is the category's. It also multiplies the judges' effects."""
     category_spread: Floats
+    """The part of `spread` that is the category's. It also multiplies the heats' levels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ class Block:
 
     @cached_property
     def offsets(self) -> Floats:
-        """The points that each judge gives above the mean judge, where the scale is typical."""
+        """The points that each judge gives above the mean judge, in a typical category."""
         offsets = self.chances @ np.array([each.offsets for each in self.estimates])
         if Role.HEAT in (design := self.estimates[-1].design).random and Role.HEAT in design.merit:
             offsets = self._keeping_heats_apart(offsets)
@@ -141,24 +144,38 @@ def fit_block(ratings: Ratings, category: Ints, calibration: Calibration, panels
     heat = find_heats(ratings, category)
     designs = _accounts_of_heats(design, ratings, heat, panels, calibration.priors)
     estimates = tuple(_fit(each, None, calibration.priors) for each in designs)
-    screening, scales = Screening.trusting(len(ratings.judges)), Scales(*np.ones((3, len(heat))))
-    block = Block(ratings, category, heat, centre, unit, estimates, screening, scales)
+    screening, scales = Screening.trusting(len(ratings.judges)), Scales(*np.ones((4, len(heat))))
+    first = Block(ratings, category, heat, centre, unit, estimates, screening, scales)
+    block = _reweighted(replace(first, estimates=(first.likeliest,)), calibration)
+    if block.likeliest is not first.likeliest:
+        estimates = tuple(
+            block.likeliest
+            if each is first.likeliest
+            else _fit(
+                _weighted(each.design, block.screening, block.scales), each, calibration.priors
+            )
+            for each in estimates
+        )
+    return replace(block, estimates=estimates)
+
+
+def _reweighted(block: Block, calibration: Calibration) -> Block:
+    """The block once its weights and scales have settled."""
+    design, screening, scales = block.likeliest.design, block.screening, block.scales
     for _ in range(_MOST_ROUNDS):
-        if calibration.priors and heat.any():
+        if calibration.priors and block.heat.any():
             scales = _own_scales(block)
         moved = np.abs(np.log(scales.noise / block.scales.noise)).mean()
         moved += np.abs(np.log(scales.spread / block.scales.spread)).mean()
         # A judge must not be tested against noise that belongs to another event.
         if calibration.discount and moved < 0.2:
-            screening = screen_judges(block.likeliest, confidence)
+            screening = screen_judges(block.likeliest, design.weight, block.scales.noise)
         change = np.abs(screening.weight - block.screening.weight)
-        if moved / 4 + change[ratings.judge].mean() < _SETTLED:
+        if moved / 4 + change[block.ratings.judge].mean() < _SETTLED:
+            # Too little has changed to move the effects, but a judge's own weight must hold.
             return replace(block, screening=screening)
-        estimates = tuple(
-            _fit(_weighted(design, screening, scales), start, calibration.priors)
-            for design, start in zip(designs, block.estimates, strict=True)
-        )
-        block = replace(block, estimates=estimates, screening=screening, scales=scales)
+        fitted = _fit(_weighted(design, screening, scales), block.likeliest, calibration.priors)
+        block = replace(block, estimates=(fitted,), screening=screening, scales=scales)
     return block
 
 
@@ -181,10 +198,10 @@ def _accounts_of_heats(
 def _weighted(design: Design, screening: Screening, scales: Scales) -> Design:
     item, judge = design[Role.ITEM].level, design[Role.JUDGE].level
     weight, count = design.weight * screening.weight[judge], float(screening.trust[judge].sum())
-    noise = scales.noise[item]
+    noise, unit = scales.noise[item], scales.unit[item]
     multiples = {Role.ITEM: scales.spread[item], Role.HEAT: scales.category_spread[item]}
     factors = tuple(
-        replace(f, value=f.value * (multiples.get(f.role, 1) if f.role in design.merit else noise))
+        replace(f, value=f.value * (multiples.get(f.role, 1) if f.role in design.merit else unit))
         for f in design.factors
     )
     return replace(design, weight=weight / noise**2, count=count, factors=factors)
@@ -219,11 +236,12 @@ def _own_scales(block: Block) -> Scales:
         return outer * own_scale(block.heat, squares / outer**2, freedom), outer
 
     squares, freedom = _misfit(block)
-    noise, _ = nested(squares * scales.noise**2, freedom)
-    noise /= noise[block.ratings.item].mean()
+    noise, unit = (
+        each / each[block.ratings.item].mean()
+        for each in nested(squares * scales.noise**2, freedom)
+    )
     # The spread is drawn toward the noise, since a wider scale widens both.
     quality, size = estimate[Role.ITEM] * scales.spread / noise, np.bincount(block.heat)
     quality -= (np.bincount(block.heat, quality) / size)[block.heat]
     spread, outer = nested(quality**2, estimate.trust * (1 - 1 / size)[block.heat])
-    category_noise = np.bincount(block.category, np.log(noise)) / np.bincount(block.category)
-    return Scales(noise, noise * spread, outer * np.exp(category_noise)[block.category])
+    return Scales(noise, noise * spread, unit, unit * outer)

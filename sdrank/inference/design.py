@@ -37,7 +37,7 @@ MERIT = (Role.CATEGORY, Role.HEAT, Role.ITEM_GROUP, Role.ITEM)
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """One effect a level; `level` says which one enters each review, times `value`.
+    """One effect a level; `level` says which one enters each review, times its `value` or 1.
 
     A `flat` factor's effects are free. The others' are normal, with a variance to be estimated.
     """
@@ -50,7 +50,25 @@ class Factor:
 
     def totals(self, values: Floats | Mask) -> Floats:
         """The sum over each level's reviews."""
-        return sum_by(self.level, values, self.size)
+        if self._starts is None:
+            return sum_by(self.level, values, self.size)
+        return np.add.reduceat(values, self._starts, dtype=float)
+
+    @cached_property
+    def _starts(self) -> Ints | None:
+        """Where each level's reviews begin, if they lie together in order, which sums faster."""
+        if (self.level[1:] < self.level[:-1]).any():
+            return None
+        starts = np.searchsorted(self.level, np.arange(self.size + 1))
+        return starts[:-1] if np.diff(starts).all() else None
+
+    def times(self, values: Floats) -> Floats:
+        """Each review's value times this factor's. It saves a pass where that is 1."""
+        return values * self.value if isinstance(self.value, np.ndarray) else values
+
+    def at(self, effects: Floats) -> Floats:
+        """What these effects add to each review."""
+        return self.times(effects[self.level] if self.size > 1 else effects)
 
     def by_level(self, values: Floats | float) -> Floats:
         """One value a level, from values that are the same for all of a level's reviews."""
@@ -141,5 +159,5 @@ class Design:
         total = np.zeros(len(self.score))
         for factor in self.factors:
             if factor.role in roles:
-                total += effects[self.span[factor.role]][factor.level] * factor.value
+                total += factor.at(effects[self.span[factor.role]])
         return total

@@ -173,7 +173,7 @@ class _ItemSums:
             # The scale is that of these groups of judges, not of some wider population of groups.
             groups = fitted.information(Role.JUDGE_GROUP)
             shift = (groups / groups.sum()) @ errors[design.span[Role.JUDGE_GROUP]]
-            shift = shift[:, None] * block.scales.noise
+            shift = shift[:, None] * block.scales.unit
             bias_error, level_error = bias_error - shift, level_error + shift
         merit_error = (1 - trust) * level_error - trust * bias_error
         # An item whose only judges are discounted is as uncertain as an item can be, and no more.

@@ -29,8 +29,8 @@ class Equations:
         largest = max(design.factors, key=lambda factor: factor.size)
         others = [factor for factor in design.factors if factor is not largest]
         weight, weighted = design.weight, design.weight * design.score
-        self.totals = np.concatenate([f.totals(weighted * f.value) for f in design.factors])
-        self.diagonal = np.concatenate([f.totals(weight * f.value**2) for f in design.factors])
+        self.totals = np.concatenate([f.totals(f.times(weighted)) for f in design.factors])
+        self.diagonal = np.concatenate([f.totals(f.times(f.times(weight))) for f in design.factors])
         self.first = design.span[largest.role]
         self.rest = np.delete(np.arange(len(self.totals)), self.first)
         self.cross = self._products([largest], others)
@@ -47,8 +47,10 @@ class Equations:
         shape = row.size, column.size
         if row is column and not self.design.small:
             return diags_array(self.diagonal[self.design.span[row.role]])
-        values = self.design.weight * (row.value * column.value)
-        if self.design.small or min(shape) == 1:
+        values = row.times(column.times(self.design.weight))
+        if min(shape) == 1:
+            return (row if column.size == 1 else column).totals(values).reshape(shape)
+        if self.design.small:
             cell = row.level * column.size + column.level
             return np.bincount(cell, values, row.size * column.size).reshape(shape)
         return csr_array(

@@ -33,7 +33,7 @@ class Estimate:
     @classmethod
     def of(cls, system: System, log_ratios: Floats, effects: Floats) -> Estimate:
         design = system.equations.design
-        residual = design.score - design.matrix @ effects
+        residual = design.score - design.part(effects, *design.span)
         misfit = design.weight @ residual**2 + system.ridge @ effects**2
         noise = max(misfit / design.freedom, _LEAST_NOISE)
         return cls(system, log_ratios, effects, residual, noise)
@@ -51,11 +51,6 @@ class Estimate:
         roles = {Role.JUDGE, Role.JUDGE_GROUP, Role.HEAT}.difference(self.design.merit)
         judge = self.design[Role.JUDGE]
         return judge.by_level(self.design.part(self.effects, *roles) / judge.value)
-
-    @cached_property
-    def merit(self) -> Floats:
-        """For each review, its item's expected true score."""
-        return self.design.part(self.effects, *self.design.merit)
 
     def ridge(self, role: Role) -> float:
         """The prior precision of a factor's effects, in units of the noise's."""

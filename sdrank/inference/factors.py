@@ -3,7 +3,7 @@
 An item's quality becomes a vector of standard normal factors. The first is what all judges look
 for, and each judge has a row of an offset and a loading on each factor. Inference is variational,
 as in Bishop's "Variational principal components" (1999), so a taste that the scores do not support
-shrinks to nothing. Scores are in units of their standard deviation, about each item's level.
+shrinks to nothing. Scores are in units of their standard deviation, about their category's level.
 """
 
 from __future__ import annotations
@@ -22,13 +22,12 @@ _MOST_UNKNOWNS = 500
 """A step costs the cube of the entries in the judges' rows, so more judges get fewer factors."""
 _MOST_WORK = 2e9
 """The most arithmetic for one step. A larger table gets no factors."""
-_WORK_FOR_ANSWER = 1e7
+_WORK_FOR_ANSWER = 1.5e7
 """The arithmetic allowed for keeping up the fit after each answer."""
 _TRIAL_STEPS, _MOST_STEPS = 4, 40
 _SETTLED = 1e-3
-_LEAST_NOISE = 1e-4
-_FIRST_NOISE = 0.1
-"""Below this a noiseless table would lock in whichever fit it met first."""
+_FIRST_NOISE, _LEAST_NOISE = 0.1, 1e-4
+"""With less noise at first, or in the end, a noiseless table would lock in the first fit it met."""
 
 
 @one_thread()
@@ -58,17 +57,21 @@ class Factors:
     """A `Forecast` on dense items × judges arrays, started from the additive one."""
 
     expected: Floats
+    heat_level: Floats
+    """The prior mean of each item's first factor, which is 0 unless the heats look seeded."""
     covariance: Floats
     """Of all the judges' rows, column after column."""
 
     def __init__(self, posterior: Posterior, start: Additive, rank: int, work: float) -> None:
         ratings, self._step_work, self._work = posterior.ratings, work, 0.0
         item, judge, count = ratings.item, ratings.judge, len(ratings.judges)
-        # One unit for a whole category: a unit for each heat would raise the table's rank.
-        score, stage = start.score - start.level[item], stages(ratings)
-        squares, reviews = sum_by(stage[item], score**2, stage.max() + 1), sum_by(stage, ratings.reviews * 1.0)
-        units = np.sqrt((squares + score.var()) / (reviews + 1))
-        self.level, self.unit = start.level, np.where(units > 0, units, 1)[stage]
+        # One level and unit for a whole category: one for each heat would raise the table's rank.
+        stage = stages(ratings)
+        self.level = (sum_by(stage, start.level) / np.bincount(stage))[stage]
+        score = start.score - self.level[item]
+        squares = sum_by(stage[item], score**2, stage.max() + 1) + score.var()
+        units = np.sqrt(squares / (sum_by(stage, ratings.reviews * 1.0) + 1))
+        self.unit = np.where(units > 0, units, 1)[stage]
         score /= self.unit[item]
         self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
         self.weight[item, judge] = ratings.confidence / ratings.confidence.mean()
@@ -79,6 +82,7 @@ class Factors:
         self.rows[:, 0] = start.offset * ((start.scale / self.unit) @ (1 - self.unseen))
         self.rows[:, 0] /= np.maximum(ratings.load, 1)
         quality = np.sqrt(max(np.mean(start.spread / self.unit**2), 0.01))
+        self.heat_level = (start.level - self.level) / self.unit / quality
         self.rows[:, 1] = quality * np.array([1, 0, -1])[posterior.kind]
         self.rows[:, 2:] = self._first_tastes(posterior.heats, rank - 1)
         self.noise = np.full(count, max(np.mean(start.noise / self.unit**2), _FIRST_NOISE))
@@ -189,6 +193,7 @@ class Factors:
         identity = np.eye(loadings.shape[1])
         self.item_covariance = np.asarray(np.linalg.inv(moments[:, 1:] + identity), float)
         pull = (precision * self.score) @ loadings - moments[:, 0]
+        pull[:, 0] += self.heat_level
         factors = np.einsum("iab,ib->ia", self.item_covariance, pull)
         self.terms = np.column_stack([np.ones(len(factors)), factors])
         filled = self.score + self.unseen * (self.terms @ self.rows.T)

@@ -88,7 +88,7 @@ class Additive:
         forecast = cls(
             sign * of_items(level, 0),
             of_items(spread, 1),
-            of_items(posterior.of_items(lambda block: block.scales.noise), 1),
+            of_items(posterior.of_items(lambda block: block.scales.unit), 1),
             of_items(noise, 1),
             sign * posterior.of_judges(lambda block: block.offsets, 0.0),
             doubt,

@@ -45,13 +45,14 @@ def _variance(estimate: Estimate, role: Role, score: Floats) -> float:
     # The summary is each level's shrunk mean, after a shrunk mean of the other factor is removed.
     # Heats are the items' doing, so only full removal keeps them out of it.
     ridge = 0 if Role.HEAT in design else estimate.ridge(other.role)
-    share = design.weight * other.value / (estimate.information(other.role) + ridge)[other.level]
-    weight = design.weight * factor.value
-    left = score - other.value * other.totals(share * score)[other.level]
-    share *= factor.value
-    crossed = role in (Role.ITEM, Role.JUDGE, Role.FAVOURITISM)
-    overlap = share if crossed else _shared(share, factor, other)
-    trace = estimate.information(role) - factor.totals(weight * other.value * overlap)
+    precision = estimate.information(other.role) + ridge
+    weight, across = factor.times(design.weight), other.times(design.weight)
+    left = score - other.at(other.totals(across * score) / precision)
+    both = other.times(weight)
+    overlap = both / precision[other.level]
+    if role not in (Role.ITEM, Role.JUDGE, Role.FAVOURITISM):
+        overlap = _shared(overlap, factor, other)
+    trace = estimate.information(role) - factor.totals(both * overlap)
     shrink = 1 / (trace + estimate.ridge(role))
     seen = max(float(estimate[role] @ (shrink * factor.totals(weight * left))), 0)
     # The prior counts as one well-measured effect, but must not keep a variance from zero.

@@ -81,10 +81,13 @@ class _Regressions:
         return best + np.log(np.exp(each - best).sum(axis=0))
 
 
-def screen_judges(estimate: Estimate, confidence: Floats) -> Screening:
-    """Screen the judges against a fit, which may itself rest on an earlier screening."""
+def screen_judges(estimate: Estimate, confidence: Floats, noise: Floats) -> Screening:
+    """Screen the judges against a fit, which may itself rest on an earlier screening.
+
+    `noise` is the standard deviation of each item's reviews, over the typical one.
+    """
     judge = estimate.design[Role.JUDGE]
-    sums = _regress(estimate, confidence)
+    sums = _regress(estimate, confidence, noise)
     chances = _chances(sums, 1 / estimate.ridge(Role.JUDGE))
     load = np.bincount(judge.level)
     if 2 * load @ (chances[0] < 0.5) >= load.sum():
@@ -93,23 +96,25 @@ def screen_judges(estimate: Estimate, confidence: Floats) -> Screening:
     return Screening(chances, _precision(sums, chances[0] >= 0.5))
 
 
-def _regress(estimate: Estimate, confidence: Floats) -> _Regressions:
+def _regress(estimate: Estimate, confidence: Floats, noise: Floats) -> _Regressions:
     design = estimate.design
     item, judge = design[Role.ITEM], design[Role.JUDGE]
-    level, unit = judge.level, judge.value * np.sqrt(estimate.noise)
     # The others' view of an item is its posterior with this review's own pull taken out.
-    own = design.weight * item.value**2
-    precision = np.maximum(estimate.information(Role.ITEM)[item.level] - own, 0)
-    precision += estimate.ridge(Role.ITEM)
-    variance = (item.value / judge.value) ** 2 / precision
+    own = item.times(item.times(design.weight))
+    precision = (estimate.information(Role.ITEM) + estimate.ridge(Role.ITEM))[item.level] - own
+    np.maximum(precision, estimate.ridge(Role.ITEM), out=precision)
     pull = own * estimate.residual / precision
-    x = (estimate.merit - design.part(estimate.effects, Role.CATEGORY) - pull) / unit
-    miss = (estimate.residual + pull + design.part(estimate.effects, Role.JUDGE)) / unit
+    x = design.part(estimate.effects, *set(design.merit) - {Role.CATEGORY}) - pull
+    miss = estimate.residual + pull + judge.at(estimate[Role.JUDGE])
+    unit = (noise * np.sqrt(estimate.noise))[item.level]
+    x /= unit
+    miss /= unit
+    variance = (item.by_level(item.value) ** 2 / noise**2)[item.level] / precision
 
-    reviews = np.bincount(item.level)[item.level]
-    used = reviews > 1
-    centred = miss - (judge.totals(miss * used) / np.maximum(judge.totals(used), 1))[level]
-    used[_farthest(level, used * confidence * centred**2 / (1 + variance))] = False
+    reviews = np.bincount(item.level)
+    used, witnessed = (reviews > 1)[item.level], (reviews > 2)[item.level]
+    centred = miss - (judge.totals(miss * used) / np.maximum(judge.totals(used), 1))[judge.level]
+    used[_farthest(judge.level, used * confidence * centred**2 / (1 + variance))] = False
     weight, y = used * confidence, x + miss
     count, total = judge.totals(used), np.maximum(judge.totals(weight), 1e-300)
     weighted_x, weighted_y = weight * x, weight * y
@@ -122,7 +127,7 @@ def _regress(estimate: Estimate, confidence: Floats) -> _Regressions:
         judge.totals(weighted_x * y) - sum_x * sum_y / total,
         np.maximum(judge.totals(weighted_y * y) - sum_y**2 / total, 0),
         judge.totals(weight * variance) / np.maximum(count, 1),
-        judge.totals(used & (reviews > 2)),
+        judge.totals(used & witnessed),
     )
 
 

@@ -1,1 +1,0 @@
-"""The factor model behind the `cutoff` strategy and `suggest`."""
