@@ -14,7 +14,7 @@ from harness import show
 import sdrank
 from sdrank.experiments.datasets import Dataset
 from sdrank.experiments.paired import mean_interval
-from sdrank.experiments.papers.phule.experiment import MIT_ITEMS, MIT_JUDGES, PANELS, TOP
+from sdrank.experiments.papers.phule import MIT_ITEMS, MIT_JUDGES, PANELS, TOP
 from sdrank.simulation.masks import block_panels
 
 METHODS = ("mean", "random+nuclear", "oplp", "bflp", "bflp-paper", "bflp-authors")

@@ -8,6 +8,11 @@ from sdrank.data.arrays import Floats, Ints
 # Columns this close to dependent have only rounding errors for determinants.
 DEPENDENT = 1e-10
 WORTH_A_SWAP = 1 + 1e-9
+# Up to this many rows, trying them all is quicker than finding their hull first.
+WORTH_A_HULL = 120
+TRIPLES_AT_ONCE = 15_000
+# Row i of this, as a 3 × 3 matrix, takes the cross product with the ith unit vector.
+_CROSSING = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
 
 
 def largest_determinant(points: Floats) -> Ints | None:
@@ -25,11 +30,21 @@ def largest_determinant(points: Floats) -> Ints | None:
     basis, lengths, _ = np.linalg.svd(points, full_matrices=False)
     if lengths[-1] <= DEPENDENT * lengths[0]:
         return None
+    rows = _best_by_exchange(basis)
     if size not in (2, 3):
-        return _best_by_exchange(basis)
-    corners = _corners(basis)
+        return rows
+    rivals = _long_enough(basis, abs(np.linalg.det(basis[rows])))
+    if len(rivals) > WORTH_A_HULL:
+        rivals = rivals[_corners(basis[rivals])]
     search = _best_pair if size == 2 else _best_triple
-    return corners[search(basis[corners])]
+    return rivals[search(basis[rivals])]
+
+
+def _long_enough(points: Floats, reached: float) -> Ints:
+    """By Hadamard's bound, only these rows can be in a determinant as large as one reached."""
+    lengths = np.sqrt((points**2).sum(axis=1))
+    partners = np.sort(lengths)[1 - points.shape[1] :].prod()
+    return np.flatnonzero(lengths * partners * WORTH_A_SWAP >= reached)
 
 
 def _corners(points: Floats) -> Ints:
@@ -54,16 +69,17 @@ def _best_triple(points: Floats) -> Ints:
     lengths = np.linalg.norm(points, axis=1)
     order = np.argsort(-lengths)
     points, lengths = points[order], lengths[order]
-    crossing = np.cross(points[:, None], np.eye(3))
-    best, rows = 0.0, [0, 1, 2]
-    for first in range(len(points) - 2):
+    crossing = (points @ _CROSSING).reshape(-1, 3, 3)
+    best, rows = 0.0, np.arange(3)
+    at_once = max(TRIPLES_AT_ONCE // len(points) ** 2, 1)
+    for first in range(0, len(points) - 2, at_once):
         if lengths[first : first + 3].prod() <= best:
             break
         rest = points[first + 1 :]
-        volumes = np.abs(rest @ crossing[first] @ rest.T)
-        second, third = divmod(int(volumes.argmax()), len(rest))
-        if volumes[second, third] > best:
-            best, rows = volumes[second, third], [first, first + 1 + second, first + 1 + third]
+        volumes = np.abs(rest @ crossing[first : first + at_once] @ rest.T)
+        place = np.unravel_index(volumes.argmax(), volumes.shape)
+        if volumes[place] > best:
+            best, rows = volumes[place], first + np.array(place) + [0, 1, 1]
     return order[rows]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from sdrank.budget import complete_with_cvxpy, strategies
 from sdrank.budget.protocols import Desk
 from sdrank.budget.rankers import lift
 from sdrank.budget.registry import STRATEGIES
@@ -76,6 +77,31 @@ def test_bflp_asks_about_the_base_items_and_then_moves_on():
         asked = requests(BFLP(), table, seen, 99, seed)
         assert asked[0][0] < 3
         assert len(asked) == 30
+
+
+def matrices_searched(monkeypatch, name):
+    """Each matrix in which BFLP looks for base items, with the scores known at that time."""
+    table, seen = 5 * base_factors(np.random.default_rng(0), 12, 6), ordered_panels((12, 6), 2)
+    searched, base_rows = [], strategies._base_rows
+    monkeypatch.setattr(
+        strategies, "_base_rows", lambda *args: searched.append(args[0]) or base_rows(*args)
+    )
+    for matrix, cell in zip(searched, requests(STRATEGIES[name], table, seen, 6, 0), strict=True):
+        yield matrix, np.where(seen, table, np.nan)
+        seen[cell] = True
+
+
+def test_the_paper_s_bflp_searches_an_optimal_completion_at_every_step(monkeypatch):
+    for matrix, known in matrices_searched(monkeypatch, "bflp-paper"):
+        best = complete_with_cvxpy(known, solver="CLARABEL").objective
+        assert np.nanmax(np.abs(matrix - known)) < 1e-9
+        assert np.linalg.norm(matrix, "nuc") == pytest.approx(best, rel=1e-4)
+
+
+def test_the_authors_bflp_searches_the_known_cells_of_a_penalised_one(monkeypatch):
+    for matrix, known in matrices_searched(monkeypatch, "bflp-authors"):
+        shrunk = complete_with_cvxpy(known, penalty=100, solver="CLARABEL").matrix
+        assert matrix == pytest.approx(shrunk * ~np.isnan(known), rel=0.01)
 
 
 @pytest.mark.parametrize("name", [n for n, s in STRATEGIES.items() if getattr(s, "anytime", False)])

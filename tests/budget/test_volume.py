@@ -27,7 +27,11 @@ def enumerated(points):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("size", [1, 2, 3])
-def test_exact_up_to_rank_three(shape, size):
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_exact_up_to_rank_three(shape, size, as_if_large, monkeypatch):
+    if as_if_large:
+        monkeypatch.setattr("sdrank.budget.volume.WORTH_A_HULL", 0)
+        monkeypatch.setattr("sdrank.budget.volume.TRIPLES_AT_ONCE", 200)
     for seed in range(8):
         points = SHAPES[shape](np.random.default_rng(seed).normal(size=(25, size)))
         found = volume(points, largest_determinant(points))
