@@ -29,6 +29,7 @@ STUDY_KEYS = ("top", "protect", "seed", "solver", "step", "allow_unanchored")
 @click.option("--save-model", metavar="FILE", help="Write the model at the tuned weight.")
 @click.option("--parameter", metavar="NAME", help="FILE is a study: tune this name in its grid.")
 @click.option("--data", metavar="DIR", help="Where a study's score files are.")
+@click.option("--trials", type=int, metavar="N", help="In place of a study's trials.")
 @click.option("--folder", metavar="DIR", help="Keep a study's solves here, to resume.")
 @flags(Running, into="running")
 @flags(Settings)
@@ -44,6 +45,7 @@ def command(
     truth: str | None,
     save_model: str | None,
     data: str | None,
+    trials: int | None,
     folder: str | None,
 ) -> None:
     """Find the weight of a penalty that reaches a gap, or a share of the top K.
@@ -61,12 +63,16 @@ def command(
         _refuse(
             [*unfit, *(name for name in ("truth", "save_model") if given[name])], "a score file"
         )
+        settings |= {} if trials is None else {"trials": trials}
         study = load_study(given["file"], data=data, **settings)
         if given["output"] not in (None, "-"):
             check_target(given["output"], [f for case in study.cases for f in case.dataset.files])
         tuning = tune_study(study, parameter, **goal, folder=folder, **running)
     else:
-        _refuse([*running, *(name for name in ("data", "folder") if given[name])], "--parameter")
+        _refuse(
+            [*running, *(name for name in ("data", "trials", "folder") if given[name])],
+            "--parameter",
+        )
         if save_model is not None:
             if given["output"] and realpath(given["output"]) == realpath(save_model):
                 raise InputError(

@@ -21,9 +21,10 @@ from sdrank.data.errors import InputError, require_known, require_number
 from sdrank.data.notices import Notice, Use
 from sdrank.data.options import Options, option
 from sdrank.data.ratings import Ratings
+from sdrank.experiments.cases import Case, Variant
 from sdrank.experiments.datasets import true_scores
 from sdrank.experiments.results import run_study
-from sdrank.experiments.study import Case, Study, Variant
+from sdrank.experiments.study import Study
 from sdrank.experiments.study_files import load_study
 from sdrank.io.output import terminal_table
 from sdrank.io.reading import Source
@@ -325,7 +326,7 @@ def _mean_measures(
         models={method.name: study.models[method.name]},
         grid={name: [one] for name, one in point.items()},
         baseline=None,
-        measures=(),
+        measures=("gap", "top_share", "merit_share", "rmse"),
     )
     means = run_study(single, **running).summary.iloc[0]
     found = {"gap": means["gap"], "share": means["top_share"]}

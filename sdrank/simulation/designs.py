@@ -33,7 +33,11 @@ def in_panels(order: Ints, judges: int, load: int) -> Cells:
     """Cut `order` into panels of at most `load` items; a panel's judges see all of them."""
     count = -(-len(order) // load)
     if judges < count:
-        raise InputError(f"{count} panels need at least {count} judges. Add judges or raise load.")
+        raise InputError(
+            f"{count} panels need at least {count} judges.",
+            "Add judges or raise load.",
+            code="too-few-judges",
+        )
     sizes = even_split(len(order), count)
     panel = np.repeat(np.arange(count), even_split(judges, count))
     judge = np.repeat(np.arange(judges), sizes[panel])

@@ -19,7 +19,9 @@ def require_linkable(items: int, judges: int, reviews: int, cure: str) -> None:
     if reviews < items + min(judges, reviews) - 1:
         raise InputError(
             f"Linking {items:,} items through {judges:,} judges takes at least "
-            f"{items + judges - 1:,} reviews, and this gives {reviews:,}. {cure}"
+            f"{items + judges - 1:,} reviews, and this gives {reviews:,}.",
+            cure,
+            code="too-few-reviews",
         )
 
 

@@ -45,6 +45,7 @@ def _check_sizes(items: int, judges: int, rank: int) -> None:
     if not 1 <= rank <= min(items, judges):
         raise InputError(
             f"The rank must be from 1 to the number of items ({items}) or judges ({judges}), "
-            f"whichever is less, not {rank}."
+            f"whichever is less, not {rank}.",
+            code="bad-value",
         )
     DENSE_CELLS.check(items * judges, "Ask for fewer items or judges.")

@@ -11,7 +11,9 @@ from sdrank.data.errors import InputError, counted
 def random_reviews(shape: tuple[int, int], reviews: int, rng: np.random.Generator) -> Mask:
     """Each item is seen by `reviews` judges drawn at random."""
     if not 1 <= reviews <= shape[1]:
-        raise InputError(f"Reviews an item must be from 1 to {shape[1]}, not {reviews}.")
+        raise InputError(
+            f"Reviews an item must be from 1 to {shape[1]}, not {reviews}.", code="wrong-mask"
+        )
     return rng.permuted(np.tile(np.arange(shape[1]) < reviews, (shape[0], 1)), axis=1)
 
 
@@ -26,7 +28,8 @@ def ordered_panels(shape: tuple[int, int], panels: int) -> Mask:
     if not 1 <= panels <= min(shape):
         raise InputError(
             f"{counted(shape[0], 'item')} and {counted(shape[1], 'judge')} can form from 1 to "
-            f"{min(shape)} panels, not {panels}."
+            f"{min(shape)} panels, not {panels}.",
+            code="wrong-mask",
         )
     return _even_split(shape[0], panels)[:, None] == _even_split(shape[1], panels)
 
