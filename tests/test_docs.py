@@ -1,11 +1,13 @@
 """Run every example of the README and docs/, page by page, in an empty folder."""
 
+import random
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -15,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A program that follows the docs of any release must keep working.
 RELEASED = sorted(ROOT.glob("tests/released/*/examples/*.md"))
+JUDGING = "<!-- The judges fill in their sheets. -->"
 BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -24,11 +27,28 @@ BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```", re.MULTILINE | 
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
-    for language, file, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for part in page.read_text(encoding="utf-8").split(JUDGING):
+        fill_in_sheets()
+        run_blocks(part, page.name, names)
+
+
+def fill_in_sheets():
+    """Play the judges of the chair's walk-through, who mark what is blank on their sheets."""
+    for path in sorted(Path("sheets").glob("*.xlsx")):
+        book, noise = openpyxl.load_workbook(path), random.Random(path.name)
+        for item, _, _, *marks, _, _ in list(book.active.rows)[1:]:
+            merit = random.Random(item.value).gauss(6, 1)
+            for mark in marks:
+                mark.value = mark.value or min(max(round(noise.gauss(merit, 1.5)), 1), 10)
+        book.save(path)
+
+
+def run_blocks(markdown, title, names):
+    for language, file, text in BLOCK.findall(markdown):
         if file:
             Path(file).write_text(text, encoding="utf-8")
         elif language == "python":
-            exec(compile(text, page.name, "exec"), names)
+            exec(compile(text, title, "exec"), names)
         elif language == "sh":
             for line in re.findall(r"(?:^|&& )sdrank (.*)", text.replace("\\\n", ""), re.MULTILINE):
                 run = CliRunner().invoke(main, shlex.split(line, comments=True))
