@@ -19,7 +19,7 @@ from sdrank.data.errors import InputError, counted, require_known, require_whole
 from sdrank.data.limits import STUDY_SCORES, TRIALS, VARIANTS
 from sdrank.experiments.cases import ALL, TRUTH, Case, Variant
 from sdrank.experiments.datasets import Dataset, Split
-from sdrank.experiments.measures import MEASURES
+from sdrank.experiments.measures import FAIRNESS, MEASURES
 from sdrank.experiments.methods import as_method
 from sdrank.experiments.runner import blaming
 from sdrank.model.model import as_names
@@ -84,6 +84,9 @@ class Study:
         if TRUTH in self.models:
             raise _reserved(TRUTH, "model")
         self._check_grid()
+        fair = [name for name in self.measures if name in FAIRNESS]
+        if fair and not any(case.settings.protect for case in self.cases):
+            raise needs_protect(fair[0])
         size = sum(len(c.dataset.first.ratings.items) * len(c.methods) for c in self.cases)
         STUDY_SCORES.check(size * self.trials, "Use fewer trials, items or points of the grid.")
 
@@ -110,6 +113,8 @@ class Study:
         for each, method in tried:
             with blaming(f"The model {each.label}"):
                 methods.append(method.resolved(settings, self.budget))
+                if method.asks and method.budget is None and not self.budget:
+                    raise InputError("Its strategy needs a `budget`.", code="needs-budget")
         budget = max(method.budget or 0 for method in methods)
         first = dataset.split(budget, self.seed)
         if first.identity != dataset.split(budget, self.seed).identity:
