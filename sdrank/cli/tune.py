@@ -64,7 +64,9 @@ def command(
             [*unfit, *(name for name in ("truth", "save_model") if given[name])], "a score file"
         )
         settings |= {} if trials is None else {"trials": trials}
-        study = load_study(given["file"], data=data, **settings)
+        if len(given["files"]) > 1:
+            raise InputError("Tune one study at a time.", code="bad-value")
+        study = load_study(given["files"][0], data=data, **settings)
         if given["output"] not in (None, "-"):
             check_target(given["output"], [f for case in study.cases for f in case.dataset.files])
         tuning = tune_study(study, parameter, **goal, folder=folder, **running)
@@ -86,7 +88,8 @@ def command(
     if save_model is not None and tuning.result is not None:
         tuning.result.model.save(save_model)
         notify(f"Wrote {save_model}.")
-    emit(tuning.table)
+    on_screen = given["format"] in (None, "table") and given["output"] in (None, "-")
+    emit(tuning.readable if on_screen else tuning.table)
 
 
 def _refuse(names: list[str], needed: str) -> None:

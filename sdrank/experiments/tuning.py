@@ -91,8 +91,13 @@ class Tuning:
         """The first row's weight."""
         return float(self.table["weight"].iloc[0])
 
+    @property
+    def readable(self) -> pd.DataFrame:
+        """The table with each weight as text, since they may differ by many powers of ten."""
+        return self.table.assign(weight=self.table["weight"].map("{:.4g}".format))
+
     def __repr__(self) -> str:
-        return "\n".join([terminal_table(self.table), *map(str, self.notices)])
+        return "\n".join([terminal_table(self.readable), *map(str, self.notices)])
 
 
 class _Found(NamedTuple):
