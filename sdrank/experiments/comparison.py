@@ -14,11 +14,11 @@ import pandas as pd
 
 from sdrank.budget import NuclearRanker
 from sdrank.data.errors import InputError, require_known, require_whole, some
-from sdrank.data.notices import Notice, Use
+from sdrank.data.notices import Notice
 from sdrank.data.options import option, takes
 from sdrank.experiments.datasets import Dataset, Masking
 from sdrank.experiments.measures import FAIRNESS, MEASURES
-from sdrank.experiments.methods import Method, as_method
+from sdrank.experiments.methods import Method, as_method, needs_protect
 from sdrank.experiments.paired import compact_table, mean_interval, paired_table
 from sdrank.experiments.parallel import Running
 from sdrank.experiments.results import StudyResult, run_studies
@@ -103,8 +103,7 @@ def compare(files: Any, **options: Any) -> Comparison:
         # Seeds this far apart share no trial.
         study = Study({name: dataset}, models, grid, asked.trials, asked.seed << 32, top=asked.top)
         if asked.measure in FAIRNESS and not study.cases[0].settings.protect:
-            text = f"{asked.measure} is about a protected group."
-            raise InputError(text, "Name one with ", Use(protect=...), ".", code="needs-protect")
+            raise needs_protect(asked.measure)
         studies.append(study)
         if slow:
             text = f"{name}: left out as slow at this size, unless named: {some(slow, 9)}."

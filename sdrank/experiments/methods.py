@@ -63,8 +63,7 @@ class Method:
         model = ranker.settings.model if isinstance(ranker, ModelRanker) else None
         protects = isinstance(ranker, FairRanker) or getattr(model, "protects", False)
         if protects and not settings.protect:
-            remedy = "Name a group with ", Use(protect=...), "."
-            raise InputError("It needs `protect`.", *remedy, code="needs-protect")
+            raise needs_protect("It")
         budget = budget if self.budget is None else self.budget
         return Method(strategy, ranker, budget * self.asks, top=settings.top)
 
@@ -110,6 +109,11 @@ class Method:
         self.strategy(desk, np.random.default_rng(random_stream(split.seed, 1).generate_state(4)))
         asked[self.budget] = desk.queries, perf_counter() - began
         return asked[self.budget]
+
+
+def needs_protect(what: str) -> InputError:
+    remedy = "Name one with ", Use(protect=...), "."
+    return InputError(f"{what} needs a protected group.", *remedy, code="needs-protect")
 
 
 def as_method(given: Any) -> Method:

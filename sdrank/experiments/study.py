@@ -20,7 +20,7 @@ from sdrank.data.limits import STUDY_SCORES, TRIALS, VARIANTS
 from sdrank.experiments.cases import ALL, TRUTH, Case, Variant
 from sdrank.experiments.datasets import Dataset, Split
 from sdrank.experiments.measures import FAIRNESS, MEASURES
-from sdrank.experiments.methods import as_method
+from sdrank.experiments.methods import as_method, needs_protect
 from sdrank.experiments.runner import blaming
 from sdrank.model.model import as_names
 from sdrank.simulation.draw import load_scenario

@@ -185,6 +185,13 @@ def test_the_study_s_options_of_solving_reach_its_models():
     assert vars(case.methods[0].ranker.settings).items() >= options.items()
 
 
+def test_a_measure_of_fairness_needs_a_protected_group():
+    with pytest.raises(InputError, match="gap needs a protected group"):
+        Study({"s": "scenario2"}, {"m": "mean"}, measures=["tau", "gap"])
+    with pytest.raises(InputError, match="ndkl needs a protected group"):
+        sdrank.compare("scenario2", methods="mean", measure="ndkl")
+
+
 def test_a_parameter_may_share_the_name_of_a_measure():
     models = {"m": lambda tau: sdrank.Model(deviation=sdrank.Huber(tau))}
     summary = run_study(Study({"s": "scenario1"}, models, {"tau": [2]}, trials=1)).summary
@@ -201,6 +208,7 @@ def test_a_parameter_may_share_the_name_of_a_measure():
         ("places = 6", "plaices = 6", "model quota.*Did you mean 'places'"),
         ("q = 1.0", "p = 1.0", "model highest.*'p'"),
         ("budget = 999", "budget = -1", "model asking.*at least 0"),
+        (", budget = 999", "", "model asking.*needs a `budget`"),
         ("budget = 999", "bugdet = 9", "Did you mean 'budget'"),
         ('"20%"', '"100%"', "smaller top"),
         ('"20%"', '"a fifth"', "top must be"),

@@ -239,7 +239,7 @@ def test_a_dask_cluster_gives_the_same_results(with_own_penalty):
         ("weight =", "wieght =", "model lifted.*Did you mean 'weight'"),
         ('"mean"', '"quadratc"', "Did you mean 'quadratic'"),
         ('"minority"', '"minorty"', "Did you mean 'minority'"),
-        ('protect = "minority"', "", "needs `protect`"),
+        ('protect = "minority"', "", "needs a protected group"),
         ("[grid]", "[grid", "not a TOML file"),
     ],
 )
