@@ -10,6 +10,7 @@ from scipy.sparse import csc_array, eye_array
 from scipy.sparse.linalg import LinearOperator, cg, splu
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
+from sdrank.data.threads import one_thread
 from sdrank.model.problem import Grid, Orders, Problem, TermSums
 from sdrank.solvers.coupling import Coupling, Edges
 
@@ -29,6 +30,7 @@ class Start:
     """The continuous optimum without the bounds, where it came for nothing."""
 
 
+@one_thread()
 def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda: None) -> Start:
     grid = problem.grid
     # A bound that the orders imply would be held twice, and the active set would cycle.

@@ -15,6 +15,8 @@ from sdrank.data.arrays import Floats, Ints, Mask, sum_by
 from sdrank.solvers.coupling import Edges
 from sdrank.solvers.mincut import DENSE_FROM
 
+EDGES_AT_ONCE = 2**19
+
 Indices = NDArray[np.uint32]
 Flags = NDArray[np.uint8]
 Loop = TypeVar("Loop", bound=Callable[..., Any])
@@ -44,16 +46,21 @@ class Network:
     that a cut begins with decides only how long it takes.
     """
 
-    def __init__(self, count: int, edges: Edges, ordered: tuple[Ints, Ints]) -> None:
+    def __init__(
+        self, count: int, edges: Edges, ordered: tuple[Ints, Ints], check_time: Callable[[], object]
+    ) -> None:
         """The `ordered` pairs get arcs too, which have no room until `require` gives it."""
-        self.count, self.edges = count, edges
+        self.count, self.edges, self.check_time = count, edges, check_time
         sizes = sum(np.bincount(ends, minlength=count) for ends in (*edges[:2], *ordered))
         start = np.append(0, np.cumsum(sizes)).astype(np.uint32)
         head, arc, place = np.empty((3, start[-1]), dtype=np.uint32)
         has_room, reverse_has_room = np.zeros((2, start[-1]), dtype=np.uint8)
         self.arcs = Arcs(start, head, arc, has_room, reverse_has_room, place, np.zeros(start[-1]))
         unfilled = start[:-1].copy()
-        _add_arcs(self.arcs, edges.first, edges.second, 0, unfilled)
+        for begin in range(0, len(edges.first), EDGES_AT_ONCE):
+            check_time()
+            part = slice(begin, begin + EDGES_AT_ONCE)
+            _add_arcs(self.arcs, edges.first[part], edges.second[part], begin, unfilled)
         _add_arcs(self.arcs, *ordered, len(edges.first), unfilled)
 
     def require(self, forward: Mask | bool, backward: Mask | bool) -> None:
@@ -69,6 +76,7 @@ class Network:
 
         The flow is then clipped to the weights. Returns each node's net outflow.
         """
+        self.check_time()
         outflow = np.zeros(self.count)
         _adjust(self.arcs, *self.edges, potential, keep, outflow)
         return outflow
@@ -86,16 +94,17 @@ class Network:
                 return -left
         return -cost - self.adjust(np.zeros(self.count), 0.0)
 
-    def cheapest_set(self, excess: Floats, check_time: Callable[[], object]) -> Mask:
+    def cheapest_set(self, excess: Floats) -> Mask:
         """The least of the cheapest sets. An excess of −inf keeps a node out. This spends it."""
         arcs, count = self.arcs, self.count
         label, queue = np.empty(count, dtype=np.int32), np.empty(count + 1, dtype=np.uint32)
         while True:
-            check_time()
+            self.check_time()
             _search(arcs.start, arcs.head, arcs.reverse_has_room, excess < 0, label, queue)
             active = np.flatnonzero((excess > 0) & (label < count))
             if not len(active):
                 break
+            self.check_time()
             queue[: len(active)] = active[np.argsort(-label[active], kind="stable")]
             _push(arcs, excess, label, arcs.start[:-1].copy(), queue, len(active))
         _search(arcs.start, arcs.head, arcs.has_room, excess > 0, label, queue)

@@ -17,11 +17,16 @@ from sdrank.solvers.search import Search
 if TYPE_CHECKING:
     from sdrank.solvers.cut_network import Network
 
+COMPILED = "sdrank.solvers.cut_network"
+
 COMPILED_FROM = 400_000
 """The edges on which SciPy's maximum flow has taken as long as Numba takes to load."""
 
 EDGES_A_CALL = 600
 """What a call of it costs, in edges, however small the graph."""
+
+SECONDS_AN_EDGE = 8e-7
+"""Neither that flow nor the loading can be interrupted, so neither begins too near a deadline."""
 
 KEPT_FROM = 0.8
 """The share of the items from which a cut is made on the whole graph, and its flow is kept."""
@@ -115,26 +120,30 @@ class Cutter:
 
         So a process never spends much over twice what the better choice would have cost it.
         """
-        if "sdrank.solvers.cut_network" in sys.modules or edges >= COMPILED_FROM:
+        if COMPILED in sys.modules or edges >= COMPILED_FROM:
             return True
         return Cutter.edges_cut + edges >= COMPILED_FROM and self.search.seconds_left() > 10
 
+    def _network(self, count: int, edges: Edges, ordered: tuple[Ints, Ints]) -> Network:
+        if COMPILED not in sys.modules:
+            self.search.reserve(COMPILED_FROM * SECONDS_AN_EDGE)
+        from sdrank.solvers.cut_network import Network
+
+        return Network(count, edges, ordered, self.search.seconds_left)
+
     def _cut(self, cost: Floats, edges: Edges, needs: tuple[Ints, Ints]) -> Mask:
         if not self._compiles(len(edges.first)):
+            self.search.reserve(len(edges.first) * SECONDS_AN_EDGE)
             Cutter.edges_cut += len(edges.first) + EDGES_A_CALL
             return cheapest_set(cost, *edges, needs)
-        from sdrank.solvers.cut_network import Network
-
-        network = Network(len(cost), edges, needs)
+        network = self._network(len(cost), edges, needs)
         network.require(True, False)
-        return network.cheapest_set(network.head_start(cost), self.search.seconds_left)
+        return network.cheapest_set(network.head_start(cost))
 
     def _keep_network(self, move: Move) -> None:
-        from sdrank.solvers.cut_network import Network
-
         count, orders = self.problem.count, self.problem.orders
         edges = move.coupling.pairs(np.ones(count, dtype=bool), self.search.seconds_left)
-        self.network = Network(count, edges, (orders.second, orders.first))
+        self.network = self._network(count, edges, (orders.second, orders.first))
         self.network.head_start(move.solo - move.coupling.row_sums)
         self.flow_at = self.point, self.stride
 
@@ -146,4 +155,4 @@ class Cutter:
         (point, stride), self.flow_at = self.flow_at, (self.point, self.stride)
         outflow = network.adjust(2 * (point - self.point) / self.stride, self.stride / stride)
         excess = np.where(free, move.coupling.row_sums - move.solo - outflow, -np.inf)
-        return network.cheapest_set(excess, self.search.seconds_left)
+        return network.cheapest_set(excess)

@@ -8,6 +8,7 @@ gains and then down until nothing gains ends at such a point (Kolmogorov and Shi
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.threads import one_thread
 from sdrank.model.problem import Problem
 from sdrank.solvers.cutter import Cutter
 from sdrank.solvers.moves import Move, Separation
@@ -17,6 +18,7 @@ PATIENCE = 3
 """How many moves in a row show that there is far to go."""
 
 
+@one_thread()
 def descend(search: Search, stride: int) -> None:
     """Get close by moves up and then down, at each of ever shorter strides."""
     problem, cutter = search.problem, Cutter(search)
@@ -37,6 +39,7 @@ def descend(search: Search, stride: int) -> None:
             stride = least * max(stride // least // 4, stride > least)
 
 
+@one_thread()
 def settle(search: Search) -> Ints:
     """Prove a point optimal, after any moves that it still needs, and settle ties one way.
 

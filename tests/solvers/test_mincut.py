@@ -13,9 +13,9 @@ NONE = np.empty((2, 0), dtype=np.int64)
 
 
 def compiled(cost, first, second, weight, needs=NONE):
-    network = Network(len(cost), Edges(first, second, weight), needs)
+    network = Network(len(cost), Edges(first, second, weight), needs, lambda: None)
     network.require(True, False)
-    return network.cheapest_set(network.head_start(cost), lambda: None)
+    return network.cheapest_set(network.head_start(cost))
 
 
 @pytest.fixture(params=[mincut.cheapest_set, compiled], ids=["scipy", "compiled"])
