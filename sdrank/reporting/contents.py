@@ -242,8 +242,15 @@ class Contents:
 
     @cached_property
     def panels_compete(self) -> bool:
-        """Whether items that share no judge are ranked against each other."""
-        return "panel" in self.items and self.items.groupby("category")["panel"].nunique().max() > 1
+        """Whether sets of items that share no judge are ranked against each other."""
+        if "panel" not in self.items or self.one_review_each:
+            return False
+        return self.items.groupby("category")["panel"].nunique().max() > 1
+
+    @cached_property
+    def one_review_each(self) -> bool:
+        """Whether no judge links two items, as when the reviews are anonymous."""
+        return self.ratings.load.max() == 1 and not len(self.ratings.comparisons)
 
     @cached_property
     def panel_dependent(self) -> pd.DataFrame:
@@ -263,11 +270,12 @@ class Contents:
             return table
         removed = averages_by(self.ratings.item, weighed.group_shift, len(self.ratings.items))
         gift = pd.Series(-weighed.direction * removed).loc[items.index].fillna(0)
-        merit = weighed.direction * items["score"] + gift
+        merit = weighed.direction * (self.result.ranking.scores - np.nan_to_num(removed))
+        ranks = pd.Series(self.ratings.ranks(merit.round(9))).loc[items.index]
         by_item = {
             "advantage": gift - gift.mean(),
             "places_corrected": items["won"],
-            "places_uncorrected": shares_of_top(-merit.round(9), items["category"], top or 0),
+            "places_uncorrected": shares_of_top(ranks, items["category"], top or 0),
         }
         by_group = pd.DataFrame(by_item).groupby(items["item_group"].replace("", NO_GROUP))
         effects = by_group.sum().assign(advantage=by_group["advantage"].mean())

@@ -19,6 +19,11 @@ from sdrank.selection.decision import Decision
 from sdrank.selection.money import amount
 
 _MODEL_LINES = 120
+_LOTTERIES = {
+    "line": "A lottery, at equal chances, among the items whose likely ranks cross the cut line.",
+    "maximin": "A lottery whose chances pick the most deserving items in the worst case that the "
+    "scores' ranges allow (maximin).",
+}
 
 
 def digest(source: Result | Decision) -> str:
@@ -69,7 +74,7 @@ def rules(decision: Decision | None) -> list[str]:
     if stated.prefer == "merit":
         lines.append("Of the sets that meet the rules, the one with most total merit is chosen.")
     if stated.lottery:
-        lines.append(f"The {stated.lottery} lottery, drawn with seed {stated.seed}.")
+        lines.append(f"{_LOTTERIES[stated.lottery]} The draw has seed {stated.seed}.")
     else:
         steps = [*(step for step in stated.tie_break if step != "draw"), "a draw"]
         lines.append(f"Ties are settled by {', then '.join(steps)} (seed {stated.seed}).")

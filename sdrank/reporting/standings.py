@@ -10,6 +10,7 @@ import pandas as pd
 
 from sdrank.data.arrays import Names
 from sdrank.data.errors import InputError, counted
+from sdrank.data.ratings import Ratings
 from sdrank.ranking.diagnostics.audit import shares_of_top
 from sdrank.ranking.diagnostics.items import best_first
 from sdrank.ranking.diagnostics.uncertainty import intervals
@@ -20,6 +21,8 @@ from sdrank.selection.verdicts import TOO_CLOSE, Verdict, depends_on_panels, ver
 
 _WIDE = 1.5
 """Reviews that spread this many times as widely as is usual are worth a look."""
+_FEW = 0.75
+"""So is an item with at most this share of the usual number of reviews."""
 
 
 def unpacked(source: Result | Decision) -> tuple[Result, Decision | None]:
@@ -46,6 +49,14 @@ def _titles(ranking: Ranking) -> Names:
     return np.where(titles == ratings.items, "", titles)
 
 
+def _last_rounds(ratings: Ratings) -> Names:
+    """In a knockout, the name of the last round that each item reached, and else nothing."""
+    rounds = np.full(len(ratings.items), "", dtype=object)
+    if ratings.reached is not None and ratings.round is not None:
+        rounds[ratings.item] = ratings.round
+    return rounds
+
+
 def item_facts(result: Result, decision: Decision | None = None) -> pd.DataFrame:
     """The result's table with all that a page says of each item, indexed as `ratings.items` is.
 
@@ -60,6 +71,7 @@ def item_facts(result: Result, decision: Decision | None = None) -> pd.DataFrame
     items["rank"] = ranking.ranks[items.index]
     items["category"] = items.get("category", "")
     items["title"] = _titles(ranking)[items.index]
+    items["round"] = _last_rounds(ranking.ratings)[items.index]
     items["shared"] = result.weighed.ties[items.index] > 0
     items["mean_rank"] = result.weighed.mean_ranks[items.index]
     items["mean_shared"] = result.weighed.mean_ties[items.index] > 0
@@ -83,6 +95,7 @@ def discussion_list(result: Result, items: pd.DataFrame) -> pd.DataFrame:
     items = items.assign(lowest=by_item["given"].min(), highest=by_item["given"].max())
     variance = by_item["adjusted"].var().reindex(items.index)
     usual = variance.groupby(items["category"]).transform("mean")
+    typical = items.groupby("category")["reviews"].transform("median").clip(lower=1)
     decisive = [notice.place for notice in result.notices if notice.code == "far-review"]
     one_review = items["item"].isin(decisive)
     points = {
@@ -90,8 +103,7 @@ def discussion_list(result: Result, items: pd.DataFrame) -> pd.DataFrame:
         "It depends on how panels are compared.": depends_on_panels(items, top),
         "Its judges disagree widely.": (variance > _WIDE**2 * usual)
         & (items["highest"] > items["lowest"]),
-        "It has fewer reviews than most.": items["reviews"]
-        < items.groupby("category")["reviews"].transform("median").round(),
+        "It has fewer reviews than most.": items["reviews"] <= _FEW * typical,
     }
     listed = items["close"] | one_review
     notes = [" ".join(compress(points, holds)) for holds in pd.DataFrame(points)[listed].to_numpy()]

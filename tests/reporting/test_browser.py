@@ -103,7 +103,7 @@ def test_it_prints_the_decision_first_and_every_winner(page_of, large):
     text = subprocess.run(["pdftotext", "-layout", pdf, "-"], capture_output=True, check=True)
     sheets = text.stdout.decode().split("\f")
     assert "too close to call" in sheets[0]
-    assert len(sheets) < 13
+    assert len(sheets) < 15
     printed = " ".join(" ".join(sheets).split())
     for row in large.table.head(25).itertuples():
         assert (

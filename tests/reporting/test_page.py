@@ -65,7 +65,7 @@ def test_it_is_whole_and_self_contained(page_of):
 def test_what_the_page_says(page_of, sheet, rows, options, words):
     page = page_of(sdrank.solve(sheet(rows), **options))
     assert words in page.text
-    assert not {"nan", "None", "inf"} & set(page.text.split())
+    assert not re.search(r"\b(nan|None|inf)\b", page.html.partition("</style>")[2])
 
 
 def test_categories_are_decided_apart(page_of, sheet):
@@ -201,6 +201,22 @@ def test_a_decision_with_its_rules_and_its_exceptions(page_of, sheet):
     ]
     assert page.table("ranking")["Item"].tolist() == ["A selected", "B", "C selected", "D"]
     assert all(reason in page.words("items") for reason in reasons)
+
+
+def test_a_knockout_is_listed_and_audited_by_round(page_of, sheet):
+    heats, final = sheet(SURE), sheet({"A": (3, 3, 2), "B": (3, 4, 3)})
+    scores = pd.concat([heats.assign(round="1"), final.assign(round="2")])
+    scores["item_group"] = scores["item"].isin(["A", "B"]).map({True: "x", False: "y"})
+    page = page_of(sdrank.solve(sdrank.read_ratings(scores, rounds="knockout"), top=2))
+    assert re.search("reached: 2 1 B .* 2 A .* reached: 1 Cut line 3 C", page.words("ranking"))
+    assert page.table("audit")["Places by plain mean"].tolist() == ["2", "0"]
+
+
+def test_anonymous_reviews_get_no_harshest_judge_and_no_panels(page_of, sheet):
+    ratings = sdrank.read_ratings(sheet(SURE).drop(columns="judge"), anonymous=True)
+    page = page_of(sdrank.solve(ratings))
+    assert "Each judge gave one review" in page.words("brief")
+    assert page.part("panels") is None
 
 
 def test_a_lottery_shows_each_chance(page_of, sheet):

@@ -108,6 +108,10 @@ def _rated_items(table: pd.DataFrame, groups: Ratings | ByItem) -> pd.DataFrame:
         if "category" not in items and groups.category is not None:
             categories = pd.Series(groups.category, groups.items)
             items["category"] = _aligned(categories, items["item"], "categories")
+        if groups.reached is not None:
+            items["reached"] = _aligned(
+                pd.Series(groups.reached, groups.items), items["item"], "rounds"
+            )
         groups = pd.Series(groups.item_group, groups.items)
     group = _aligned(groups, items["item"], "groups")
     items["group"] = group.astype(object).fillna("").astype(str).replace("", NO_GROUP)
@@ -159,9 +163,9 @@ def _places(items: pd.DataFrame, lower_is_better: bool | None) -> pd.DataFrame:
         # Rounding keeps equal means tied when they were summed in different orders.
         means = items["mean"].round(12)
         places = won.groupby(category).transform("sum").round()
-        by_item["places_by_mean"] = shares_of_top(
-            means if lower_is_better else -means, category, places
-        )
+        # In a knockout a later round comes first, whatever the means.
+        order = means.rank(ascending=lower_is_better) - len(items) * items.get("reached", 0)
+        by_item["places_by_mean"] = shares_of_top(order, category, places)
     return pd.DataFrame(by_item).groupby(items["group"]).sum()
 
 
@@ -207,5 +211,5 @@ def _hypergeometric(size: int, places: int, members: int) -> Floats:
 
 
 def _rises_with_rank(items: pd.DataFrame) -> bool:
-    scores = items.sort_values("rank").groupby("category")["score"]
+    scores = items.sort_values("rank").groupby(list(items.filter(["category", "reached"])))["score"]
     return bool((scores.last() - scores.first()).sum() > 0)

@@ -133,14 +133,15 @@ class Explainer:
         return tuple(steps)
 
     def _written_steps(self, item: int, cited: _Cause | None) -> tuple[Step, ...]:
-        """The steps that show once rounded, and the one that the summary cites."""
+        """The adjustments to reviews, the steps that show once rounded, and the one cited."""
         if not self._ratings.reviews[item]:
             return ()
         mean, *totals = self._totals[item].tolist()
         steps = zip(self._causes, self._written[item].tolist(), totals, strict=True)
+        named = cited, _SEVERITY, _GROUPS if self._favouritism else None
         return (
             Step("Plain mean", 0.0, mean),
-            *(Step(one.what, by, total) for one, by, total in steps if abs(by) > 0 or one is cited),
+            *(Step(one.what, by, total) for one, by, total in steps if abs(by) > 0 or one in named),
         )
 
     def _standing(self, item: int, rank: int | None, mean_rank: int | None) -> str:
