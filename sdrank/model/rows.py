@@ -157,7 +157,7 @@ def constrain(problem: Problem, rows: Rows | None) -> Problem:
         return problem.constrained(first, second, least)
     except Conflict as conflict:
         involved = row[conflict.rows]
-        one_row = len(conflict.rows) == 2 and involved[0] == involved[1]
+        one_row = len(conflict.rows) == 2 and bool(involved[0] == involved[1])
         raise rows.conflict(np.sort(involved), scale=conflict.scale, grid=one_row) from None
 
 

@@ -19,7 +19,6 @@ from sdrank.io.reading import Source
 from sdrank.model import ModelSource
 from sdrank.ranking.ranking import Instance, make_instance, solve_instance
 from sdrank.ranking.settings import Settings, prepare
-from sdrank.solvers.continuous import continuous_start
 from sdrank.solvers.refinement import whole_grid
 from sdrank.solvers.search import Search
 
@@ -95,12 +94,11 @@ def _between_steps(instance: Instance) -> bool:
 
 
 def _centre(instance: Instance) -> Ints:
-    """A point near the optimum. Without a scale it decides the range that is covered."""
-    problem = instance.problem
-    if problem.grid.bounded and instance.side is None:
-        return problem.nearest(continuous_start(problem).scores)
-    settings = replace(instance.settings, solver="auto", gap=1e-2)
-    return problem.grid.nearest(solve_instance(replace(instance, settings=settings)).scores)
+    """The optimum or nearly, where the slopes are well scaled however steep the penalties are."""
+    settings = replace(instance.settings, solver="auto", start="relaxation", gap=1e-2)
+    return instance.problem.grid.nearest(
+        solve_instance(replace(instance, settings=settings)).scores
+    )
 
 
 def _write_pyomo(model: Any, path: Path) -> None:

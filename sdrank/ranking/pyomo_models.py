@@ -20,8 +20,7 @@ from sdrank.ranking.pyomo_textbook import textbook_model
 from sdrank.ranking.ranking import Instance, Ranking, make_instance, make_ranking, solve_instance
 from sdrank.ranking.result import Result
 from sdrank.ranking.settings import prepare
-from sdrank.solvers import UserSolver
-from sdrank.solvers.continuous import continuous_start
+from sdrank.solvers import UserSolver, solve_problem
 from sdrank.solvers.start import StartKind
 
 WHOLE_UP_TO = 50_000
@@ -74,7 +73,7 @@ def pyomo_model(
     by default is built only if it is small. The model's attribute `exact` says whether it was.
     """
     instance = make_instance(*prepare(ratings, model=model, **options))
-    centre = instance.problem.nearest(continuous_start(instance.problem).scores)
+    centre = instance.problem.grid.nearest(solve_problem(instance.problem).scores)
     most = {None: WHOLE_UP_TO, True: np.inf, False: 0}[whole_grid]
     built = textbook_model(instance, centre, integer, most)
     built.penalty = pyo.Var()

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, sum_by
 from sdrank.solvers.window import Window
+
+BALANCING_STEPS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ class Arcs:
         return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def make_arcs(window: Window) -> Arcs:
+def make_arcs(window: Window, balanced: bool = False) -> Arcs:
+    """With `balanced`, the same problem is stated with less flow left to send."""
     # Fifteen digits keep each capacity exact in a double, and their sums within 64 bits.
     unit = float(f"1e{math.ceil(math.log10(window.steepest)) - 15}")
     ground = count = len(window.positions)
@@ -50,6 +53,8 @@ def make_arcs(window: Window) -> Arcs:
     )
     left[piece[ends_here]], right[piece[begins_here]] = slope[ends_here], slope[begins_here]
     line = np.zeros(window.size, dtype=np.int64).clip(left, right)
+    if balanced:
+        line[count:] = _balanced(window, line, left[count:], right[count:])
     demand = np.zeros(count + 1, dtype=np.int64)
     np.add.at(demand, first, line)
     np.subtract.at(demand, second, line)
@@ -69,3 +74,20 @@ def make_arcs(window: Window) -> Arcs:
     )
     used = capacity > 0
     return Arcs(demand, tail[used], head[used], capacity[used], cost[used], unit)
+
+
+def _balanced(window: Window, line: Ints, left: Ints, right: Ints) -> Ints:
+    """Slopes for the pairs' lines that leave small demands, by accelerated projected gradients.
+
+    A line may have any slope between those to the left and the right of the centre. The network
+    simplex method takes no first flow, so this is how it is given one; it halves the pivots.
+    """
+    count, first, second = len(window.positions), window.first, window.second
+    degree = np.bincount(np.append(first, second), minlength=count)
+    rate = 1 / (degree[first] + degree[second])
+    slope = ahead = line[count:].astype(float)
+    for done in window.search.paced(range(BALANCING_STEPS)):
+        demand = line[:count] + sum_by(first, ahead, count) - sum_by(second, ahead, count)
+        last, slope = slope, (ahead - rate * (demand[first] - demand[second])).clip(left, right)
+        ahead = slope + done / (done + 3) * (slope - last)
+    return np.rint(slope).astype(np.int64).clip(left, right)

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -32,12 +31,12 @@ def without_collection() -> Iterator[None]:
 
 def build_model(formulation: Formulation, window: Window) -> tuple[Any, Search]:
     """The formulation's model, and the search that its back end should keep to."""
-    search, began = window.search, perf_counter()
+    search, before = window.search, window.search.effort.build
     with search.effort.timing("build"):
         model = formulation.build(window)
     search.effort.items = max(search.effort.items, len(window.items))
     # Pyomo cannot be interrupted while it passes a model on, which takes about as long again.
-    took = perf_counter() - began
+    took = search.effort.build - before
     search.reserve(1.5 * took)
     early = 0 if formulation.backend == "highs" else 1.5 * took
     return model, replace(search, deadline=search.deadline - early)

@@ -21,7 +21,7 @@ class Network(Formulation):
     """A node for each item and one for the ground, and an arc for each breakpoint."""
 
     def build(self, window: Window) -> Any:
-        arcs, nodes = make_arcs(window), [*window.items, window.ground]
+        arcs, nodes = make_arcs(window, balanced=True), [*window.items, window.ground]
         graph = nx.MultiDiGraph(ground=window.ground, unit=-arcs.unit * window.unit)
         for node, demand in zip(nodes, arcs.demand.tolist(), strict=True):
             graph.add_node(node, demand=demand)

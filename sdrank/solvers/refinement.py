@@ -1,16 +1,18 @@
 """The two searches: windows around the best point, or one window over the whole grid."""
 
 import math
+from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, Mask
 from sdrank.data.limits import BREAKPOINTS
 from sdrank.model.problem import Problem
-from sdrank.solvers.descent import movable
+from sdrank.solvers.descent import can_gain, movable
 from sdrank.solvers.engine import solve_window
 from sdrank.solvers.formulation import Formulation
-from sdrank.solvers.search import Search
+from sdrank.solvers.search import Effort, Search
 from sdrank.solvers.window import Window, make_window
 
 Ways = tuple[int, ...]
@@ -19,8 +21,8 @@ Ways = tuple[int, ...]
 NARROW_FROM = 1_000
 """The number of links from which it pays to rule items out before building a window."""
 
-WIDEST = 24
-"""The most strides each way in a window whose penalties bend only at their targets."""
+WIDE, WIDEST = 6, 24
+"""The fewest and the most strides each way in a window whose penalties bend only at their targets."""
 
 TEXTBOOK_HEADROOM = 1e5
 """A side constraint can force scores far from the optimum, so only absurd slopes are cut down."""
@@ -30,63 +32,94 @@ PATIENCE = 4
 
 
 def refine(formulation: Formulation, search: Search, stride: int) -> None:
-    """Solve windows at ever shorter strides, and at the shortest until nothing gains.
-
-    Moving down until nothing gains and then up until nothing gains ends at the grid optimum
-    (Kolmogorov and Shioura, 2009). A window that goes one way has half the breakpoints.
-    """
-    shortest, radius = search.problem.least_stride, _radius(search.problem)
-    shrink = 2 ** max(1, int(math.log2(max(radius / 3, 1))))
-    ways: list[Ways] = [(-1,), (1,)]
-    if radius > 1:
-        ways, stride = [(-1, 1)], max(shortest, stride // shrink)
-    while True:
-        if stride > shortest:
-            for way in ways:
-                _improve(formulation, search, stride, radius, way)
-            stride = max(shortest, stride // shrink)
-        elif all(_exhaust(formulation, search, radius, way) for way in ways):
-            return
-        else:
-            stride *= 16
+    """Solve windows at ever shorter strides, and at the shortest until nothing gains."""
+    windows, radius = _Windows(formulation, search), _radius(search.problem)
+    if radius >= WIDE:
+        _refine_wide(windows, stride, radius)
+    else:
+        _refine_narrow(windows, stride)
 
 
 def _radius(problem: Problem) -> int:
-    """Penalties that are mostly straight have few breakpoints even in a wide window."""
+    """Penalties that bend only at their targets have few breakpoints even in a wide window."""
     groups = problem.singles.terms + problem.links.sums.terms
     if problem.cliques or not all(group.penalty.bends_only_at_zero for group in groups):
         return 1
-    fits = BREAKPOINTS.most // (4 * len(problem.links) + 2 * problem.count)
-    return max(1, min(WIDEST, fits))
+    return min(WIDEST, BREAKPOINTS.most // (4 * len(problem.links) + 2 * problem.count))
 
 
-def _exhaust(formulation: Formulation, search: Search, radius: int, ways: Ways) -> bool:
-    """Whether the gains at the shortest stride soon ran out."""
-    stride = search.problem.least_stride
-    return not all(_improve(formulation, search, stride, radius, ways) for _ in range(PATIENCE))
+def _refine_narrow(windows: "_Windows", stride: int) -> None:
+    """Each window goes one stride one way, which halves its breakpoints.
+
+    Moving down until nothing gains and then up until nothing gains ends at the grid optimum
+    (Kolmogorov and Shioura, 2009).
+    """
+    shortest = windows.search.problem.least_stride
+
+    def soon_exhausted(way: int) -> bool:
+        return not all(windows.improve(shortest, 1, (way,)).any() for _ in range(PATIENCE))
+
+    for attempt in count(2):
+        while stride > shortest:
+            for way in (-1, 1):
+                windows.improve(stride, 1, (way,))
+            stride //= 2
+        if soon_exhausted(-1) and soon_exhausted(1):
+            return
+        stride = shortest * 2 ** min(attempt, 20)
 
 
-def _improve(
-    formulation: Formulation, search: Search, stride: int, radius: int, ways: Ways
-) -> bool:
-    """Solve one window, and say whether it gained. The first window holds every item."""
-    problem, point = search.problem, search.point
-    search.seconds_left()
-    with search.effort.timing("build"):
-        room = {-1: (point - problem.low) // stride, 1: (problem.high - point) // stride}
-        first = not search.effort.rounds
-        reach = {}
-        for way in (-1, 1):
-            free = np.full(problem.count, way in ways)
-            if first:
-                free |= room[-way] == 0
-            elif way in ways and search.pruning and len(problem.pairwise.links) >= NARROW_FROM:
-                free = movable(problem, point, way * stride)
-            reach[way] = free * np.minimum(room[way], radius)
-        if not (reach[-1] + reach[1]).any():
-            return False
-        window = make_window(search, point, stride, -reach[-1], reach[1])
-    return bool(window.items) and search.offer(solve_window(formulation, window))
+def _refine_wide(windows: "_Windows", stride: int, widest: int) -> None:
+    """Each window goes many strides both ways, and items that reach its edge go on alone."""
+    search = windows.search
+    shortest, shrink = search.problem.least_stride, 2 ** int(math.log2(widest / 3))
+    while True:
+        stride, last = max(shortest, stride // shrink), stride
+        radius = max(WIDE, 3 * last // stride)
+        moves = windows.improve(stride, radius, (-1, 1))
+        if stride == shortest and not moves.any():
+            return
+        far = np.abs(moves) == radius
+        while far.any():
+            moves = windows.improve(stride, widest, (-1, 1), far | (not search.pruning))
+            far = np.abs(moves) == widest
+
+
+@dataclass(frozen=True)
+class _Windows:
+    formulation: Formulation
+    search: Search
+
+    def improve(self, stride: int, radius: int, ways: Ways, only: Mask | None = None) -> Ints:
+        """Solve one window, and give each item's move if that gained."""
+        search, problem, point = self.search, self.search.problem, self.search.point
+        search.seconds_left()
+        with search.effort.timing("build"):
+            room = {-1: (point - problem.low) // stride, 1: (problem.high - point) // stride}
+            reach = {}
+            for way in (-1, 1):
+                free = np.full(problem.count, way in ways) if only is None else only
+                if not search.effort.rounds:
+                    # The first window holds every item, so one at a bound goes the other way.
+                    free = free | (room[-way] == 0)
+                elif only is None and way in ways:
+                    free = self._unpruned(way * stride)
+                reach[way] = free * np.minimum(room[way], radius)
+            if not (reach[-1] + reach[1]).any():
+                return np.zeros_like(point)
+            window = make_window(search, point, stride, -reach[-1], reach[1])
+        if window.items:
+            search.offer(solve_window(self.formulation, window))
+        return (search.point - point) // stride
+
+    def _unpruned(self, stride: int) -> Mask:
+        """The items that may be in the best move. There are none if no move gains."""
+        search, problem = self.search, self.search.problem
+        if not search.pruning or len(problem.pairwise.links) < NARROW_FROM:
+            return np.ones(problem.count, dtype=bool)
+        if not can_gain(replace(search, effort=Effort()), stride):
+            return np.zeros(problem.count, dtype=bool)
+        return movable(problem, search.point, stride)
 
 
 def whole_grid(search: Search, centre: Ints, stride: int = 1) -> Window:

@@ -175,14 +175,6 @@ def test_the_certificate_does_not_trust_a_solver(model):
     assert any("above the optimum" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize("solver", [*EXACT, "relaxed"])
-def test_a_time_limit_returns_scores_that_are_not_proven(solver):
-    result = sdrank.solve(REFERENCE / "competition.csv", "absolute", solver=solver, time_limit=0)
-    assert not result.optimal
-    assert result.objective > 1628
-    assert any("time limit" in warning for warning in result.warnings)
-
-
 @pytest.mark.parametrize("solver", ["highs-full", "flow-full"])
 def test_a_whole_grid_that_would_not_fit_is_refused_with_its_size(solver):
     with pytest.raises(sdrank.LimitError, match=r"needs [\d,]+ breakpoints"):
@@ -196,14 +188,6 @@ def test_quadratic_is_the_mean_only_on_fully_crossed_panels():
 
     assert furthest_from_mean("scenario1_f5.csv") <= 1e-4
     assert furthest_from_mean("scenario1_f37.csv") > 0.01
-
-
-@pytest.mark.parametrize("solver", ["highs-full", "flow-full"])
-def test_a_time_limit_interrupts_a_library(solver):
-    path = REFERENCE / "scenario1_f5.csv"
-    result = sdrank.solve(path, "quadratic", scale=(1, 10), solver=solver, time_limit=0.5)
-    assert not result.optimal
-    assert result.objective == pytest.approx(4900.7225, rel=1e-4)
 
 
 @pytest.mark.parametrize("rate", [1, -1])

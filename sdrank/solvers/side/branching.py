@@ -16,11 +16,15 @@ from sdrank.solvers.side.lagrangian import Relaxation, cut_optimum, relax, tilte
 from sdrank.solvers.side.rounding import farthest, nearby, round_off
 from sdrank.solvers.start import StartKind, check_computable
 
-PROVE_UP_TO = 200
+PROVE_UP_TO = 80
 """With more items than this, the gap that is aimed at by default is `LARGE_GAP` and not 0."""
-LARGE_GAP = 1e-5
-WORK = 5_000_000
-"""Unless a gap is asked for, a MIP stops at this many nodes times segments."""
+LARGE_GAP = 1e-4
+WORK = 12 * 10**9
+"""Unless a gap is asked for, a MIP gets this many nodes over the square of its segments.
+
+That is a few seconds' work. Nodes are counted in place of time so that results repeat.
+"""
+FEWEST_NODES = 25
 
 NEAR = range(-2, 2)
 FAR = [*(3**k for k in range(1, 8)), *(-1 - 3**k for k in range(1, 8))]
@@ -104,17 +108,20 @@ def _close_gap(
     limited: bool,
 ) -> None:
     """Solve the chords' relaxation, and add chords where its answer lies, until it lies on them."""
-    from sdrank.solvers.linear import Incremental
-    from sdrank.solvers.side.mip import solve_chords
-
-    side, formulation = best.side, formulation or Incremental()
+    side, whole = best.side, formulation is not None and formulation.search == "whole-grid"
     with search.effort.timing("build"):
-        chords = _first_chords(best, search, centre, near, formulation.search == "whole-grid")
-    integer = formulation.integer or (near and not best.done)
+        chords = _first_chords(best, search, centre, near, whole)
+    integer = (formulation is not None and formulation.integer) or (near and not best.done)
     while True:
         with search.effort.timing("build"):
             window = chords.window()
-        nodes = max(1, WORK // len(window.piece)) if limited and best.values is not None else None
+        nodes = None
+        if limited and integer and best.values is not None:
+            nodes = WORK // len(window.piece) ** 2
+            if nodes < FEWEST_NODES and formulation is None:
+                return None
+        from sdrank.solvers.side.mip import solve_chords
+
         outcome = solve_chords(formulation, window, best, integer, nodes)
         best.bound = max(best.bound, outcome.bound)
         if outcome.found:

@@ -13,18 +13,41 @@ from sdrank.solvers.backends import solve_model
 from sdrank.solvers.engine import build_model, pyomo_moves, without_collection
 from sdrank.solvers.formulation import Formulation
 from sdrank.solvers.highs import Outcome
+from sdrank.solvers.linear import Incremental
 from sdrank.solvers.side.incumbent import Incumbent, Side
 from sdrank.solvers.window import Window
 
-MIP_OPTIONS = {"mip_allow_restart": False}
+MIP_OPTIONS = {
+    "presolve": "off",
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_cut_separation_at_nodes": False,
+}
+"""Presolve would take out the sums that `_add_sums` puts in. Strong branching and cuts cost
+more than they save, since the linear programme is large and its bound already close."""
+
+WITH_START = {
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+}
+"""From a good start, HiGHS's heuristics cost more than they find."""
+
+MOST_SUMS = 8
 
 
 @without_collection()
 def solve_chords(
-    formulation: Formulation, window: Window, best: Incumbent, integer: bool, nodes: int | None
+    formulation: Formulation | None,
+    window: Window,
+    best: Incumbent,
+    integer: bool,
+    nodes: int | None,
 ) -> Outcome:
     """The outcome is in the terms of the side's own model, except for the penalty's value."""
-    side, window = best.side, window.scaled()
+    side, window, formulation = best.side, window.scaled(), formulation or Incremental()
     model, search = build_model(formulation, window)
     origin = np.zeros(len(side.model.cost))
     origin[: side.count], origin[side.count] = window.centre, side.problem.at(window.centre)
@@ -35,14 +58,20 @@ def solve_chords(
             variables[column].domain = pyo.Integers
             if best.values is not None:
                 variables[column].value = round(best.values[column] - origin[column])
+        if integer:
+            _add_sums(model, side, variables)
         if not integer and model.component("dual") is None:
             model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
-    options = MIP_OPTIONS | {"mip_abs_gap": 0.9 * best.allowance(best.target) / unit}
+    options: dict[str, object] = MIP_OPTIONS | {
+        "mip_abs_gap": 0.9 * best.allowance(best.target) / unit
+    }
+    if best.values is not None:
+        options |= WITH_START
     if side.chosen.any():
         # A big-M row multiplies the tolerance on a binary variable.
         options["mip_feasibility_tolerance"] = 1e-9
     if nodes is not None:
-        options["mip_max_nodes"] = nodes
+        options["mip_max_nodes"] = max(nodes, 1)
     outcome = solve_model(model, formulation.backend, search, options)
     bound = outcome.bound * unit + side.model.offset + float(side.model.cost @ origin)
     if not outcome.found:
@@ -81,6 +110,31 @@ def _add_side(model: Any, window: Window, side: Side, origin: Floats, unit: floa
         chords, cost[count] = chords if side.weight else 0, 0
     objective.expr = chords + total(cost[cost != 0], np.flatnonzero(cost))
     return variables
+
+
+def _add_sums(model: Any, side: Side, variables: list[Any]) -> None:
+    """An integer variable for the sum of the moves that share a coefficient in a row.
+
+    A parity depends only on its groups' sums, and branching on those spares the search every way
+    of reaching one sum. That is many times as fast.
+    """
+    matrix = side.model.matrix[:, : side.count]
+    groups = set()
+    for row in np.flatnonzero(np.diff(matrix.indptr) > 2):
+        span = slice(*matrix.indptr[row : row + 2])
+        sizes, columns = matrix.data[span], matrix.indices[span]
+        if len(distinct := np.unique(sizes)) <= MOST_SUMS:
+            groups |= {tuple(np.sort(columns[sizes == size]).tolist()) for size in distinct}
+    model.sum = pyo.VarList(domain=pyo.Integers)
+    model.sums = pyo.ConstraintList()
+    for group in sorted(groups):
+        moves = [variables[column] for column in group]
+        if len(moves) > 1 and all(move.is_integer() for move in moves):
+            total = model.sum.add()
+            total.bounds = sum(move.lb for move in moves), sum(move.ub for move in moves)
+            if moves[0].value is not None:
+                total.value = sum(move.value for move in moves)
+            model.sums.add(total == LinearExpression(moves))
 
 
 def _finite(limit: float) -> float | None:
