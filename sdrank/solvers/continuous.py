@@ -32,43 +32,56 @@ class Start:
 
 @one_thread()
 def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda: None) -> Start:
-    grid = problem.grid
-    # A bound that the orders imply would be held twice, and the active set would cycle.
-    low, high = (bound * grid.step for bound in problem.region.stated)
+    """Scores near the optimum. They only save time: nothing is proven from them."""
+    problem = problem.coarsened or problem
     scores = problem.projected(problem.guess)
     if problem.quadratic:
         model = _LocalModel(problem, scores, problem.spread, np.inf, check_time)
         free = model.unbounded_step()
-        held = model.bounded_step(free, low - scores, high - scores, accuracy=1e-4)
-        unbounded = None if problem.restricted else scores + free
-        return Start(model.rounded(scores, scores + held, grid), unbounded=unbounded)
-
+        best = model.rounded(scores, scores + model.bounded_step(free, 1e-4), problem.grid)
+        return Start(best, unbounded=None if problem.restricted else scores + free)
     if problem.drift.any():
-        scores = grid.scores(problem.nearest(scores))
-    newton = partial(_newton_step, problem, check_time, low, high)
-    value, shortest = problem.objective(scores), problem.least_stride * grid.step
-    penalties = [group.penalty for group in problem.singles.terms + problem.links.sums.terms]
-    # Slopes are measured over a width that shrinks with the steps, which rounds off any kinks.
-    width = shortest / 2 if all(penalty.smooth for penalty in penalties) else problem.spread / 8
+        scores = problem.grid.scores(problem.nearest(scores))
     if any(group.penalty.straight for group in problem.links.sums.terms):
-        # Between kinks nothing limits a step, so the steps shrink with the width, at a set rate.
-        for _ in range(NEWTON_STEPS):
-            scores, value = newton(scores, value, width, min(20 * width, 4 * problem.spread))
-            if (width := width / 1.5) < shortest / 2 or width < 1.5 * grid.step:
-                break
-        # Items on nearly flat ground are still far off, and long strides fetch them.
-        return Start(scores, problem.least_stride * max(1, int(problem.spread / 50 / shortest)))
-    distance = np.inf
+        return _start_on_kinks(problem, scores, check_time)
+    return _start_on_curves(problem, scores, check_time)
+
+
+def _start_on_kinks(problem: Problem, scores: Floats, check_time: Callable[[], object]) -> Start:
+    """Slopes are measured over a width, which rounds off the kinks.
+
+    Between kinks nothing limits a step, so the width and the steps shrink at a set rate.
+    """
+    step, stride = problem.grid.step, problem.least_stride
+    value, width = problem.objective(scores), problem.spread / 8
+    for _ in range(NEWTON_STEPS):
+        reach = min(20 * width, 4 * problem.spread)
+        scores, value = _newton_step(problem, scores, value, width, reach, check_time)
+        width /= 1.5
+        if width < step * max(1.5, stride / 2):
+            break
+    # Items on nearly flat ground are still far off, and long strides fetch them.
+    return Start(scores, stride * max(1, int(problem.spread / 50 / (stride * step))))
+
+
+def _start_on_curves(problem: Problem, scores: Floats, check_time: Callable[[], object]) -> Start:
+    """Unless every penalty is smooth, slopes are measured over a width that follows the steps."""
+    shortest = problem.least_stride * problem.grid.step
+    smooth = all(g.penalty.smooth for g in problem.singles.terms + problem.links.sums.terms)
+    width = shortest / 2 if smooth else problem.spread / 8
+    value, distance = problem.objective(scores), np.inf
     for done in range(1, NEWTON_STEPS):
-        moved, lower = newton(scores, value, width, 4 * problem.spread)
+        moved, lower = _newton_step(problem, scores, value, width, 4 * problem.spread, check_time)
         distance, before = float(np.abs(moved - scores).max()), distance
-        # On kinks Newton's method crawls, and cuts at a few strides do the rest sooner.
-        crawls = done >= 5 and distance > before / 2 and value - lower < 1e-2 * abs(lower)
+        # On an exponential's steep side the steps are short, though there is far to go.
+        level = value - lower <= 1e-2 * abs(lower)
         to_go = distance**2 / before if distance < before < np.inf else distance
         scores, value = moved, lower
-        if 2 * to_go <= shortest and (width <= shortest or (done >= 3 and 4 * distance < before)):
+        sharp = width <= shortest or (done >= 3 and 4 * distance < before)
+        if level and sharp and 2 * to_go <= shortest:
             return Start(scores, problem.least_stride)
-        if crawls:
+        if level and done >= 5 and distance > before / 2:
+            # Newton's method crawls, and cuts at a few strides do the rest sooner.
             break
         width = max(shortest / 2, min(width / 1.5, max(distance, width / 8)))
     return Start(scores, problem.least_stride * 2 ** max(0, round(math.log2(width / shortest))))
@@ -76,17 +89,15 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
 
 def _newton_step(
     problem: Problem,
-    check_time: Callable[[], object],
-    low: Floats,
-    high: Floats,
     scores: Floats,
     value: float,
     width: float,
     reach: float,
+    check_time: Callable[[], object],
 ) -> tuple[Floats, float]:
     """Better scores and their objective. `reach` is the furthest that a straight term pulls."""
     model = _LocalModel(problem, scores, width, reach, check_time)
-    step = model.bounded_step(0 * scores, low - scores, high - scores, accuracy=2e-2)
+    step = model.bounded_step(0 * scores, 2e-2)
     return _line_search(problem, scores, value, step, -model.gradient @ step / 2)
 
 
@@ -101,7 +112,7 @@ def _line_search(
             trial_value = problem.objective(trial)
             if trial_value < lowest:
                 best, lowest = trial, trial_value
-                if abs(value - lowest - promised) < 0.2 * promised:
+                if abs(value - lowest - promised) < 0.1 * promised:
                     break
             elif factor >= 1 or best is not scores:
                 break
@@ -146,6 +157,8 @@ class _LocalModel:
         # Separation alone leaves a common shift free; this keeps the matrix invertible.
         self.diagonal = np.where(diagonal > 0, diagonal * (1 + 1e-11), 1.0)
         self.scale = 1 / np.sqrt(self.diagonal - self.coupling.own)
+        # A bound that the orders imply would be held twice, and the active set would cycle.
+        self.room = [bound * problem.grid.step - scores for bound in problem.region.stated]
         self.orders, self.near = problem.orders, problem.grid.step / 100
         self.slack = problem.orders.slack(scores / problem.grid.step) * problem.grid.step
         self.ordered = np.zeros(count, dtype=bool)
@@ -208,15 +221,16 @@ class _LocalModel:
     def _springs(self, taut: Mask) -> "_Springs":
         return _Springs(self.orders.select(taut), self.slack[taut], self.diagonal)
 
-    def bounded_step(self, step: Floats, least: Floats, most: Floats, accuracy: float) -> Floats:
+    def bounded_step(self, step: Floats, accuracy: float) -> Floats:
         """Newton's step within the bounds and orders, by a primal-dual active set.
 
         It begins at `step`, which is either the unbounded step or zero.
         """
-        first, second = self.orders.first, self.orders.second
+        first, second, (least, most) = self.orders.first, self.orders.second, self.room
         solved = step.any()
         taut = self.slack < (-np.inf if solved else self.near)
-        held = np.where(self.gradient > 0, least == 0, most == 0) & ~solved
+        held = (np.where(self.gradient > 0, -least, most) < self.near) & ~solved
+        step = np.where(held, np.where(self.gradient > 0, least, most), step)
         released = np.zeros_like(held)
         # What the bounds and orders bear is no part of the error.
         unborne = ~held

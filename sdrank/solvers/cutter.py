@@ -132,9 +132,13 @@ class Cutter:
         return Network(count, edges, ordered, self.search.seconds_left)
 
     def _cut(self, cost: Floats, edges: Edges, needs: tuple[Ints, Ints]) -> Mask:
-        if not self._compiles(len(edges.first)):
-            self.search.reserve(len(edges.first) * SECONDS_AN_EDGE)
-            Cutter.edges_cut += len(edges.first) + EDGES_A_CALL
+        work = len(edges.first)
+        if len(needs[0]):
+            # SciPy searches the whole graph for each length of path, and chains make long ones.
+            work *= 1 + int(np.isin(*needs).sum()) // 10
+        if not self._compiles(work):
+            self.search.reserve(work * SECONDS_AN_EDGE)
+            Cutter.edges_cut += work + EDGES_A_CALL
             return cheapest_set(cost, *edges, needs)
         network = self._network(len(cost), edges, needs)
         network.require(True, False)

@@ -5,6 +5,8 @@ no set of items gains by moving one step up together, or one step down. Moving u
 gains and then down until nothing gains ends at such a point (Kolmogorov and Shioura, 2009).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
@@ -22,7 +24,14 @@ PATIENCE = 3
 def descend(search: Search, stride: int) -> None:
     """Get close by moves up and then down, at each of ever shorter strides."""
     problem, cutter = search.problem, Cutter(search)
-    least = problem.least_stride
+    least, scores = problem.least_stride, problem.grid.scores
+    if coarse := problem.coarsened:
+        rough = replace(search, problem=coarse, point=coarse.nearest(scores(search.point)))
+        descend(rough, max(1, stride // coarse.least_stride) * coarse.least_stride)
+        with search.effort.timing("solve"):
+            search.point = problem.nearest(scores(settle(rough)))
+        eased = problem.constraints.least - coarse.constraints.least
+        stride = least * max(1, int(eased.max()) // least // 2)
     if stride == least:
         return
     with search.effort.timing("solve"):

@@ -109,20 +109,31 @@ class Move:
         needed = (self.solo + self.coupling.own) / 2
         while left and (touching is None or (candidates & touching).any()):
             check_time()
-            if move.coupling.entries > NARROW_FROM and left < len(move.items) / 2:
+            if move.coupling.entries > NARROW_FROM and left < 0.6 * len(move.items):
                 kept = move.unblocked(candidates)
                 coupling, needs = move.coupling.among(kept), move.needs(kept)
                 move = Move(move.items[kept], move.solo[kept], coupling, *needs)
                 candidates, needed = candidates[kept], needed[kept]
                 touching = None if touching is None else touching[kept]
-            kept = candidates & (move.coupling.times(candidates.astype(np.float64)) > needed)
-            if len(move.pusher):
-                kept[move.pushed[candidates[move.pusher]]] = True
-                kept &= candidates
-                kept[move.pusher[~kept[move.pushed]]] = False
+            gain = move.coupling.times(candidates.astype(np.float64)) - needed
+            kept = move._gaining(candidates, gain)
             dropped = left - np.count_nonzero(kept)
             candidates, left = kept, left - dropped
             # Listing a clique's pairs costs far more than a pass, so it is worth more passes.
             if left and dropped <= left // (500 if move.coupling.cliques else 30):
                 return move, move.unblocked(candidates)
         return move, np.zeros_like(candidates)
+
+    def _gaining(self, candidates: Mask, gain: Floats) -> Mask:
+        """The candidates that may gain, where an item that is pushed counts its pushers' gains."""
+        if not len(self.pusher):
+            return candidates & (gain > 0)
+        live = candidates[self.pusher]
+        pusher, pushed = self.pusher[live], self.pushed[live]
+        credit = gain[pusher].clip(0)
+        # Behind a pusher that is pushed itself there may be any gain.
+        credit[np.bincount(pushed, minlength=len(gain))[pusher] > 0] = np.inf
+        np.add.at(gain, pushed, credit)
+        kept = candidates & (gain > 0)
+        kept[pusher[~kept[pushed]]] = False
+        return kept

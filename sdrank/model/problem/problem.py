@@ -181,7 +181,27 @@ class Problem:
 
     @cached_property
     def least_stride(self) -> int:
-        """A stride whose multiples hold the least and the greatest optimum.
+        """A stride whose multiples hold the least and the greatest optimum."""
+        if self._free_stride == 1:
+            return 1
+        return math.gcd(self._free_stride, int(np.gcd.reduce(self.constraints.least))) or 1
+
+    @cached_property
+    def coarsened(self) -> Problem | None:
+        """The problem with its constraints eased to whole strides, if that lengthens the stride.
+
+        Its optimum is quick to find, and is near this one's.
+        """
+        stride, rows = self._free_stride, self.constraints
+        if stride <= self.least_stride:
+            return None
+        coarse = replace(self, constraints=replace(rows, least=rows.least // stride * stride))
+        vars(coarse).update(_free_stride=stride, tolerance=self.tolerance)
+        return coarse
+
+    @cached_property
+    def _free_stride(self) -> int:
+        """The least stride without the constraints, or 0 if any would do.
 
         It is above 1 where every penalty bends only at its target, and the targets and bounds
         share a factor: whole-number scores under |d| need no look at the hundredths.
@@ -198,8 +218,7 @@ class Problem:
         if np.abs(targets - points).max(initial=0) > 1e-12 * np.abs(points).max(initial=1):
             return 1
         bounds = (self.grid.low, self.grid.high) if self.grid.bounded else ()
-        whole = np.concatenate([points.astype(np.int64), self.constraints.least])
-        return math.gcd(int(np.gcd.reduce(whole)), *bounds) or 1
+        return math.gcd(int(np.gcd.reduce(points.astype(np.int64))), *bounds)
 
     @cached_property
     def component(self) -> Ints:
