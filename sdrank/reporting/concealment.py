@@ -16,9 +16,12 @@ Phrase = tuple[str, ...]
 # These scripts put no space between words, so each letter is taken for one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
-_JUDGES = "judge juror reviewer referee rater assessor evaluator examiner panelist voter"
+# A page number or a p-value would otherwise be taken for an item such as P12.
+_NOT_AN_ID = re.compile(r"[pP]\s*[.<=>≤][\s.]*\d")
+_JUDGES = "judge juror reviewer referee rater assessor evaluator examiner panelist voter member"
 _ITEMS = "entry entrant item project proposal application paper poster submission team no number"
 _TITLES = "dr prof professor mr mrs ms miss sir jr phd md the and of de del la le van von der"
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve anonymous"
 _ALSO_WORDS = (
     "art best bill black brown chase cook day field frank good grace grant gray green hall hill "
     "hope king lane little long love low mark may more page park price read rich rose short small "
@@ -82,7 +85,7 @@ class Concealer:
         """The text without the names, but for the phrases to `keep`. The longest match wins."""
         text = unicodedata.normalize("NFC", text)
         words = list(re.finditer(f"{_WORD.pattern}|#", text))
-        keys = [_key(word[0]) for word in words]
+        keys = ["" if _NOT_AN_ID.match(text, word.start()) else _key(word[0]) for word in words]
         pieces: list[str] = []
         copied = start = 0
         while start < len(words):
@@ -109,7 +112,7 @@ def phrase_of(name: str) -> Phrase:
 
 def _parts(name: str) -> Iterator[Phrase]:
     """The words that could stand for a person on their own."""
-    ignored = f"{_JUDGES} {_ITEMS} {_TITLES}".split()
+    ignored = f"{_JUDGES} {_ITEMS} {_TITLES} {_NUMBERS}".split()
     for word in phrase_of(name):
         if len(word) > 1 and not word.isdigit() and word not in ignored and not _unspaced(word):
             yield (word,)

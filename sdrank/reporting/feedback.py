@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
@@ -18,7 +18,7 @@ from sdrank.data.errors import InputError
 from sdrank.data.notices import Notice
 from sdrank.data.options import Options, option, takes
 from sdrank.data.ratings import Ratings
-from sdrank.io.output import check_unused, replacing
+from sdrank.io.output import check_unused
 from sdrank.ranking.diagnostics.explanation import ordinal
 from sdrank.ranking.result import Result
 from sdrank.reporting import provenance
@@ -105,12 +105,11 @@ def feedback(result: Result | Decision, **options: Any) -> Feedback:
         "scale": settings.scale,
         "digest": provenance.digest(result),
     }
-    _make(folder)
-    entry: Any
-    for entry, file in zip(items.itertuples(), files, strict=True):
+
+    def page(entry: Any) -> str:
         standing = [] if decision is None else _outcome(entry)
         standing += _standing(entry, ratings, None if decision else settings.top, stated.hide_rank)
-        page = fill(
+        return fill(
             "feedback.html",
             ranked.weighed.decimals,
             entry=entry,
@@ -119,18 +118,21 @@ def feedback(result: Result | Decision, **options: Any) -> Feedback:
             reviews=reviews[entry.Index],
             **shared,
         )
-        with replacing(file) as draft:
-            draft.write_text(page, encoding="utf-8")
+
+    _write(folder, zip(files, map(page, items.itertuples()), strict=True))
     table = pd.DataFrame({"item": items["item"], "file": list(map(str, files))})
     return Feedback(table, comments.notices())
 
 
-def _make(folder: Path) -> None:
+def _write(folder: Path, pages: Iterable[tuple[Path, str]]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        for file, page in pages:
+            with file.open("x", encoding="utf-8") as stream:
+                stream.write(page)
     except OSError as error:
         raise InputError(
-            f"Cannot make the folder {folder}: {error.strerror}.",
+            f"Cannot write into the folder {folder}: {error.strerror}.",
             "Choose another place.",
             code="cannot-write",
             place=str(folder),

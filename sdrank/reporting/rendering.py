@@ -73,6 +73,8 @@ def _environment() -> Environment:
         loader=PackageLoader("sdrank.reporting"),
         autoescape=True,
         undefined=StrictUndefined,
+        # Folding constants takes longer than it saves on one page.
+        optimized=False,
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     helpers = amount, chance, counted, number, ordinal, percent, Axis, Use, Verdict

@@ -2,7 +2,15 @@ import pytest
 
 from sdrank.reporting.concealment import Concealer
 
-JUDGES = ["Dr. Åsa Öberg", "O'Carroll, Will", "王小明", "7", "Judge 12", "kate.liu@example.org"]
+JUDGES = [
+    "Dr. Åsa Öberg",
+    "O'Carroll, Will",
+    "王小明",
+    "7",
+    "Judge 12",
+    "kate.liu@example.org",
+    "Member One",
+]
 
 
 @pytest.mark.parametrize(
@@ -19,6 +27,7 @@ JUDGES = ["Dr. Åsa Öberg", "O'Carroll, Will", "王小明", "7", "Judge 12", "k
         ("我同意王小明的意见，小明说得对", "我同意X的意见，X说得对"),
         ("Reviewer 7 counted 7 samples", "X counted 7 samples"),
         ("A judge, like judge 12, needs 12 more", "A judge, like X, needs 12 more"),
+        ("One member, Member One", "One member, X"),
         ("An iceberg, for example, Dr. Who", "An iceberg, for example, Dr. Who"),
     ],
 )
@@ -36,6 +45,7 @@ def test_judges(text, expected):
         ("Solar power suits Nakamura", "Solar power suits X"),
         ("Entry 12, or #12, has 12 pages", "X, or X, has 12 pages"),
         ("A plan that beats project A and B", "A plan that beats X and X"),
+        ("On p. 7 it has p < .07", "On p. 7 it has p < .07"),
         ("Water needs water", "X needs water"),
     ],
 )
