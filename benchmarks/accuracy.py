@@ -1,6 +1,8 @@
 """How well each method recovers a full panel's mean from a few of its reviews.
 
-python benchmarks/accuracy.py DATA_FOLDER
+python benchmarks/accuracy.py DATA_FOLDER [--held-out]
+
+The priors were chosen on the tables in TUNED_ON and WITH_TRUTH, and not on those in HELD_OUT.
 """
 
 from collections.abc import Callable
@@ -21,7 +23,7 @@ from sdrank.ranking.ranking import rank_items
 from sdrank.ranking.settings import Settings
 from sdrank.simulation import masks
 
-TABLES = (
+TUNED_ON = (
     "mit_interview",
     "nflx_public",
     "vqeg_frtv_525_high",
@@ -30,6 +32,8 @@ TABLES = (
     "aibs_panel",
     "eurovision_2019_jurors",
 )
+HELD_OUT = ("wordsim353_set1", "avt_uhd1_test1", "chopin_2025_all")
+WITH_TRUTH = ("class_peer_exp1", "movie_reviews_amt", "snow_valence")
 DESIGNS = {
     "random": "three random reviews an item",
     "panels": "disjoint panels of three judges, drawn at random",
@@ -84,7 +88,27 @@ def errors(full: Floats, table: Floats, methods: list[str]) -> list[float]:
     ratings = read_ratings(frame)
     truth = np.nanmean(full, axis=1)[ratings.items.astype(int)]
     found = [METHODS[name](ratings) for name in methods]
-    return [1 - np.corrcoef(each, truth)[0, 1] ** 2 if np.ptp(each) else 1.0 for each in found]
+    return [error_of(each, truth) for each in found]
+
+
+def error_of(scores: Floats, truth: Floats) -> float:
+    return 1 - np.corrcoef(scores, truth)[0, 1] ** 2 if np.ptp(scores) else 1.0
+
+
+def read(path: Path) -> Ratings:
+    return read_ratings(pd.read_csv(path, keep_default_na=False)[["item", "judge", "score"]])
+
+
+def against_outside_truth(data: Path, methods: list[str]) -> None:
+    ratios = {}
+    for name in WITH_TRUTH:
+        ratings = read(data / f"{name}.csv")
+        truth = pd.read_csv(data / f"{name}.csv").groupby("item")["truth"].first()[ratings.items]
+        known = truth.notna().to_numpy()
+        found = {each: error_of(METHODS[each](ratings)[known], truth[known]) for each in methods}
+        ratios[name] = pd.Series(found) / found["mean"]
+    rows = pd.DataFrame(ratios).map("{:.3f}".format).reset_index(names="method").to_dict("records")
+    show("Error over the plain mean's, against a truth from outside the table", rows)
 
 
 @click.command(help=__doc__)
@@ -94,11 +118,19 @@ def errors(full: Floats, table: Floats, methods: list[str]) -> list[float]:
 @click.option("--design", "designs", multiple=True, type=click.Choice(list(DESIGNS)))
 @click.option("--method", "chosen", multiple=True, type=click.Choice(list(METHODS)))
 @click.option("--seed", default=0, show_default=True)
+@click.option("--held-out", is_flag=True, help="Use the tables on which no prior was chosen.")
 def main(
-    data: Path, trials: int, judges: int, designs: list[str], chosen: list[str], seed: int
+    data: Path,
+    trials: int,
+    judges: int,
+    designs: list[str],
+    chosen: list[str],
+    seed: int,
+    held_out: bool,
 ) -> None:
     methods = list(dict.fromkeys(["mean", *(chosen or METHODS)]))
-    tables = {name.split("_")[0]: read_ratings(data / f"{name}.csv").matrix() for name in TABLES}
+    names = HELD_OUT if held_out else TUNED_ON
+    tables = {name.split("_")[0]: read(data / f"{name}.csv").matrix() for name in names}
     for design in designs or DESIGNS:
         error = pd.DataFrame(index=pd.Index(methods, name="method"))
         for name, full in tables.items():
@@ -110,6 +142,8 @@ def main(
         ratio["geometric mean"] = np.exp(np.log(ratio).mean(axis=1))
         rows = ratio.map("{:.3f}".format).reset_index().to_dict("records")
         show(f"Error over the plain mean's: {DESIGNS[design]}", rows)
+    if not held_out and not designs:
+        against_outside_truth(data, methods)
 
 
 if __name__ == "__main__":

@@ -11,24 +11,18 @@ import argparse
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from harness import competition, fastest, show, show_machine
+from harness import show
+from sdrank.experiments.papers.phule.experiment import MIT_ITEMS, MIT_JUDGES
 
 import sdrank
-from sdrank.budget.protocols import Query, with_answers
 from sdrank.data.arrays import Floats, Mask
-from sdrank.experiments.comparison.dealing import Deal, split
-from sdrank.experiments.comparison.methods import find_players
-from sdrank.experiments.comparison.playing import play
 from sdrank.experiments.paired import mean_interval
 from sdrank.experiments.parallel import run_jobs
-from sdrank.experiments.phule.experiment import MIT_ITEMS, MIT_JUDGES
-from sdrank.metrics import ndcg, quality
-from sdrank.ranking.settings import Settings
+from sdrank.metrics import quality
 from sdrank.simulation import lowrank, masks
 
 
@@ -80,55 +74,33 @@ def draw_mask(table: Table, scores: Floats, mask: str, rng: np.random.Generator)
     return rng.permutation(panels, axis=1) if mask == "in order" else masks.shuffled(panels, rng)
 
 
-def draw(data: Path, table: Table, mask: str, trial: int) -> tuple[Deal, Floats]:
-    """One trial's deal, and the full table."""
+def played(
+    data: Path, table: Table, mask: str, plan: list[tuple[str, int]], trial: int
+) -> dict[str, float]:
+    """The items missed by each strategy at its budget, all from the same first reviews."""
     rng = np.random.default_rng(trial)
     scores = MODELS[table.file](rng) if table.file in MODELS else read(data / f"{table.file}.csv")
     if table.judges:
         scores = scores[:, rng.choice(scores.shape[1], table.judges, replace=False)]
     item, judge = np.indices(scores.shape).reshape(2, -1) + 10_000
-    frame = pd.DataFrame({"item": item, "judge": judge, "score": scores.ravel()})
-    ratings = sdrank.read_ratings(frame)
-    seen = draw_mask(table, scores, mask, rng)[ratings.item, ratings.judge]
-    return split(ratings, seen, ~seen), scores
+    full = sdrank.read_ratings(
+        pd.DataFrame({"item": item, "judge": judge, "score": scores.ravel()})
+    )
+    seen = full.select(draw_mask(table, scores, mask, rng)[full.item, full.judge])
 
+    def ask(item: str, judge: str) -> float:
+        return scores[int(item) - 10_000, int(judge) - 10_000]
 
-def missed(merit: Floats, scores: Floats, top: int) -> float:
-    return top * (1 - quality(merit, scores.mean(axis=1), top))
-
-
-def played(
-    data: Path, table: Table, mask: str, plan: dict[str, list[int]], trial: int
-) -> dict[tuple[str, str, int], float]:
-    """Items missed and NDCG, for each group of methods in the plan at each of its budgets."""
-    deal, scores = draw(data, table, mask, trial)
     found = {}
-    for methods, budgets in plan.items():
-        players = find_players(methods.split(), Settings())
-        for one in play(deal, players, budgets, table.top, np.random.SeedSequence(trial)):
-            found["missed", one.method, one.budget] = missed(one.merit, scores, table.top)
-            found["ndcg", one.method, one.budget] = ndcg(one.merit, scores.mean(axis=1), table.top)
+    for strategy, budget in plan:
+        merit = seen.means
+        if strategy != "mean":
+            run = sdrank.rank_with_budget(
+                seen, ask, budget, table.top, strategy=strategy, seed=trial
+            )
+            merit = run.table.sort_values("item")["score"].to_numpy()
+        found[strategy] = table.top * (1 - quality(merit, scores.mean(axis=1), table.top))
     return found
-
-
-def in_batches(data: Path, table: Table, trial: int) -> dict[str, float]:
-    """Items missed when `suggest` spends the budget in one batch, or in five."""
-    deal, scores = draw(data, table, "random", trial)
-    found = {}
-    for name, rounds in (("one batch", 1), ("five batches", 5)):
-        ratings = deal.seen
-        for _ in range(rounds):
-            batch = sdrank.suggest(ratings, table.budget // rounds, table.top)
-            item = np.searchsorted(ratings.items, batch["item"])
-            judge = np.searchsorted(ratings.judges, batch["judge"])
-            answers = list(map(Query, item, judge, scores[item, judge]))
-            ratings = with_answers(ratings, answers)
-        for ranker in ("cutoff", "calibrated"):
-            (player,) = find_players(f"none+{ranker}", Settings())
-            found[f"{name}+{ranker}"] = missed(player.ranker(ratings), scores, table.top)
-    plan = {"none+calibrated random+calibrated": [table.budget]}
-    others = played(data, table, "random", plan, trial)
-    return found | {key[1]: value for key, value in others.items() if key[0] == "missed"}
 
 
 def repeat(job: Callable[[int], dict], table: Table, given: argparse.Namespace) -> pd.DataFrame:
@@ -145,70 +117,35 @@ def with_error(values: pd.Series, sign: str = "") -> str:
 def rivals(given: argparse.Namespace) -> None:
     rows = []
     for table in REAL:
-        methods = ["mean", "random", "oplp", "bflp", "cutoff"]
-        plan = {" ".join(methods): [table.budget]}
-        trials = repeat(partial(played, given.data, table, "random", plan), table, given)
-        lost = {method: trials["missed", method, table.budget] for method in methods}
-        best = min(lost["oplp"].mean(), lost["bflp"].mean())
-        rows.append(
-            {"table": table.name, "B": table.budget, "k": table.top, "trials": len(trials)}
-            | {method: with_error(values) for method, values in lost.items()}
-            | {"ratio": round(lost["cutoff"].mean() / best, 2)}
-            | {"ndcg": round(trials["ndcg", "cutoff", table.budget].mean(), 3)}
-        )
-    show("Missed on shuffled panels; ratio to the better of OPLP and BFLP (0.6 MIT, 0.75)", rows)
-
-
-def against_mean(given: argparse.Namespace) -> None:
-    rows = []
-    for table in REAL:
-        budgets = [0, table.budget // 4, table.budget]
-        for mask in MASKS:
-            plan = {"cutoff cutoff+mean random": budgets}
-            lost = repeat(partial(played, given.data, table, mask, plan), table, given)["missed"]
-            row = {"table": table.name, "mask": mask, "mean misses": lost["random", 0].mean()}
-            for label, budget in zip(("0", "B/4", "B"), budgets, strict=True):
-                row[label] = with_error(lost["cutoff", budget] - lost["random", budget], "+")
-            gap = lost["cutoff", table.budget] - lost["cutoff+mean", table.budget]
-            rows.append(row | {"B, same reviews": with_error(gap, "+")})
-    show("Missed by cutoff less missed by the mean with random requests (at most 0)", rows)
+        plan = [(name, table.budget) for name in ("mean", "oplp", "bflp", "cutoff")]
+        missed = repeat(partial(played, given.data, table, "random", plan), table, given)
+        ratio = missed["cutoff"].mean() / missed[["oplp", "bflp"]].mean().min()
+        row = {"table": table.name, "budget": table.budget, "k": table.top, "trials": len(missed)}
+        rows.append(row | missed.apply(with_error).to_dict() | {"ratio": round(ratio, 2)})
+    show("Missed on shuffled panels; the ratio is to the better of OPLP and BFLP", rows)
 
 
 def synthetic(given: argparse.Namespace) -> None:
-    rows = []
+    rows, plan = [], [("oplp", 100), ("bflp", 100), ("cutoff", 50)]
     for table in SYNTHETIC:
-        plan = {"oplp bflp": [100], "cutoff": [25, 50, 100]}
-        trials = repeat(partial(played, given.data, table, "random", plan), table, given)
-        for measure, form in (("missed", with_error), ("ndcg", lambda v: f"{v.mean():.4f}")):
-            cells = {f"{m} {b}": form(values) for (m, b), values in trials[measure].items()}
-            rows.append({"table": table.name, "measure": measure} | cells)
-    show("Synthetic models: cutoff at budget 50 should match OPLP and BFLP at 100", rows)
+        missed = repeat(partial(played, given.data, table, "random", plan), table, given)
+        rows.append({"table": table.name} | missed.apply(with_error).to_dict())
+    show("Missed on noiseless tables: OPLP and BFLP with 100 requests, and cutoff with 50", rows)
 
 
-def batches(given: argparse.Namespace) -> None:
-    trials = repeat(partial(in_batches, given.data, MIT), MIT, given)
-    rows = [{"method": method, "missed": with_error(values)} for method, values in trials.items()]
-    show("Missed on the MIT data with suggest, by the ranker after the plus", rows)
-
-
-def speed(given: argparse.Namespace) -> None:
-    deal, _ = draw(given.data, SYNTHETIC[0], "random", 0)
-    players, seed = find_players("cutoff", Settings()), np.random.SeedSequence(0)
-    seconds = {"cutoff, 200 × 30, B = 100": fastest(lambda: play(deal, players, [100], 25, seed))}
-    large = sdrank.read_ratings(competition(2000, 9000, 30, seed=0))
-    for budget in (20, 100):
-        run = partial(sdrank.suggest, large, budget, 100)
-        seconds[f"suggest {budget}, 2,000 × 300"] = fastest(run)
-    for name in ("insteval", "nih_grants"):
-        ratings, began = sdrank.read_ratings(given.data / f"{name}.csv"), perf_counter()
-        sdrank.suggest(ratings, 20, 100, lower_is_better=name == "nih_grants")
-        seconds[f"suggest 20, {name}"] = perf_counter() - began
-    show_machine()
-    show("Speed", [{"run": run, "seconds": round(took, 2)} for run, took in seconds.items()])
+def against_mean(given: argparse.Namespace) -> None:
+    rows, plan = [], [("mean", 0), ("cutoff", 0)]
+    for table in REAL[:-1]:
+        row = {"table": table.name}
+        for mask in MASKS:
+            missed = repeat(partial(played, given.data, table, mask, plan), table, given)
+            row[mask] = with_error(missed["cutoff"] - missed["mean"], "+")
+        rows.append(row)
+    show("Missed by the cutoff ranker less missed by the mean, with no extra review", rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (rivals, against_mean, synthetic, batches, speed)}
+    parts = {part.__name__: part for part in (rivals, synthetic, against_mean)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--trials", type=int, default=40)

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from sdrank import calibrate
 from sdrank.data.arrays import Floats
 from sdrank.data.ratings import Ratings
-from sdrank import calibrate
 from sdrank.inference.design import Role
 from sdrank.model import Calibration
 

@@ -3,6 +3,7 @@
 python benchmarks/simulated.py [DATA_FOLDER]
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import numpy as np
 import pandas as pd
 from harness import show
 
+from sdrank import calibrate, solve
 from sdrank.data.ranks import competition_ranks
-from sdrank import calibrate
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration
 from sdrank.ranking.diagnostics.uncertainty import intervals
@@ -75,6 +76,30 @@ def effect_coverage(trials: int) -> None:
     show("The 90% interval of the own-group effect, without clipping", rows)
 
 
+def judge_coverage(trials: int) -> None:
+    """Each judge has a severity and a favouritism of their own, which the intervals should hold."""
+    held = []
+    for seed in range(trials):
+        options = {"items": 60, "judges": 20, "load": 30, "outgroup": 0, "clip": False}
+        ratings = simulate("scenario2", seed=seed, assignment="random", **options).ratings
+        severity, favouritism = np.random.default_rng([seed, 1]).normal([[0], [1]], 0.8, (2, 20))
+        own = ratings.item_group[ratings.item] == ratings.judge_group[ratings.judge]
+        # A judge's severity is on the judge's own mix of reviews.
+        mix = own - (np.bincount(ratings.judge, own) / ratings.load)[ratings.judge]
+        added = favouritism[ratings.judge] * mix + (own - mix) - severity[ratings.judge]
+        judges = solve(replace(ratings, score=ratings.score + added), "favouritism").judges
+        truths = {"severity": severity - severity.mean(), "favouritism": favouritism}
+        held.append(
+            {
+                name: ((judges[f"{name}_low"] <= true) & (true <= judges[f"{name}_high"])).mean()
+                for name, true in truths.items()
+            }
+        )
+    show(
+        "The judges' own 90% intervals", [pd.DataFrame(held).mean().map("{:.1%}".format).to_dict()]
+    )
+
+
 def covered(scenario: str, changes: dict[str, Any], model: str, clip: bool, seed: int) -> list[Any]:
     """The shares of true scores and of true ranks inside their intervals."""
     ratings, truth = simulate(scenario, seed=seed, clip=clip, **changes)
@@ -105,12 +130,13 @@ def interval_coverage(trials: int) -> None:
 @click.argument("data", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--trials", default=100, show_default=True, help="Competitions for each figure.")
 def main(data: Path | None, trials: int) -> None:
+    interval_coverage(trials)
+    judge_coverage(trials)
     group_errors(trials)
     effect_coverage(4 * trials)
     if data:
         found = calibrate(read_ratings(data / "skating_2016_17.csv"), OWN_GROUP).favouritism
         print(f"\nCompatriots in figure skating, 2016–17: {found}")
-    interval_coverage(trials)
 
 
 if __name__ == "__main__":

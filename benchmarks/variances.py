@@ -13,8 +13,8 @@ from harness import fastest, show, show_machine
 from rivals import PLAIN_REML
 from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMResults, VCSpec
 
-from sdrank.data.ratings import Ratings
 from sdrank import calibrate
+from sdrank.data.ratings import Ratings
 from sdrank.io.reading import read_ratings
 from sdrank.simulation.draw import simulate
 

@@ -35,14 +35,10 @@ class Cutoff:
 
     @one_thread()
     def __call__(self, desk: Desk, rng: np.random.Generator, /) -> None:
-        tested = -1.0
         while desk.remaining:
             ratings = desk.ratings
             posterior, reviews = fit_posterior(ratings), len(ratings)
-            if reviews > tested * _OUTGROWN:
-                beliefs, tested = forecast(posterior), reviews
-            else:
-                beliefs = Additive.of(posterior, 1)
+            beliefs = forecast(posterior)
             growth = _OFFSETS_OUTGROWN if isinstance(beliefs, Additive) else _OUTGROWN
             chooser = Chooser(posterior, desk.top, lambda item, judge: desk.open[item, judge], None)
             pending = np.zeros(len(ratings.items))

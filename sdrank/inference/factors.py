@@ -18,39 +18,41 @@ from sdrank.inference import priors
 from sdrank.inference.forecast import Additive, Forecast
 from sdrank.inference.posterior import Posterior, stages
 
-_MOST_UNKNOWNS = 500
-"""A step costs the cube of the entries in the judges' rows, so more judges get fewer factors."""
-_MOST_WORK = 2e9
-"""The most arithmetic for one step. A larger table gets no factors."""
+_MOST_WORK = 5e8
+"""The most arithmetic for one step. A larger table gets fewer factors, or none."""
 _WORK_FOR_ANSWER = 1.5e7
 """The arithmetic allowed for keeping up the fit after each answer."""
-_TRIAL_STEPS, _MOST_STEPS = 4, 40
-_SETTLED = 1e-3
+_TRIAL_STEPS, _MOST_STEPS = 2, 40
+_SETTLED = 3e-3
 _FIRST_NOISE, _LEAST_NOISE = 0.1, 1e-4
 """With less noise at first, or in the end, a noiseless table would lock in the first fit it met."""
 
 
 @one_thread()
 def forecast(posterior: Posterior, sign: int = 1) -> Forecast:
-    """The forecast with latent factors if they explain most of the noise, or else without."""
+    """The richest forecast that the table's size allows and its scores support.
+
+    One factor gives each judge a slope. Tastes are added only if they explain most of the noise.
+    """
     additive, ratings = Additive.of(posterior, sign), posterior.ratings
-    judges = len(ratings.judges)
-    rank = min(priors.FACTORS, _MOST_UNKNOWNS // max(judges, 1) - 1, judges)
-    work = (judges * (rank + 1)) ** 2 * len(ratings.items) * rank
-    if rank < 2 or work > _MOST_WORK or ratings.reviews.max() < 3 or not np.ptp(ratings.score):
+    items, judges = len(ratings.items), len(ratings.judges)
+    ranks = range(1, min(priors.FACTORS, judges) + 1)
+    most = sum(_step_work(items, judges, rank) <= _MOST_WORK for rank in ranks)
+    if not most or not len(ratings) or not np.ptp(ratings.score):
         return additive
-    factors = Factors(posterior, additive, rank, work)
-    plain = np.mean(additive.noise / factors.unit**2)
-    for step in range(_MOST_STEPS):
-        before, noise = factors.expected, factors.noise.mean()
-        factors.refine()
-        left = factors.noise.mean()
-        if step >= _TRIAL_STEPS and left > priors.FACTOR_EVIDENCE * plain and left > 0.95 * noise:
-            return additive
-        moved = np.abs((factors.expected - before) / factors.unit).max()
-        if moved < _SETTLED and left > (1 - 10 * _SETTLED) * noise:
-            break
-    return factors if factors.noise.mean() < priors.FACTOR_EVIDENCE * plain else additive
+    if most > 1 and ratings.reviews.max() > 2:
+        tastes = Factors(posterior, additive, most)
+        if tastes.settle(priors.FACTOR_EVIDENCE * np.mean(additive.noise / tastes.unit**2)):
+            return tastes
+    slopes = Factors(posterior, additive, 1)
+    slopes.settle()
+    return slopes
+
+
+def _step_work(items: int, judges: int, rank: int) -> float:
+    unknowns = judges * (rank + 1)
+    # However few the judges, each item has small matrices of its own to invert.
+    return unknowns**2 * (unknowns + items * rank) + 1000.0 * items * rank
 
 
 class Factors:
@@ -62,8 +64,8 @@ class Factors:
     covariance: Floats
     """Of all the judges' rows, column after column."""
 
-    def __init__(self, posterior: Posterior, start: Additive, rank: int, work: float) -> None:
-        ratings, self._step_work, self._work = posterior.ratings, work, 0.0
+    def __init__(self, posterior: Posterior, start: Additive, rank: int) -> None:
+        ratings, self._work = posterior.ratings, 0.0
         item, judge, count = ratings.item, ratings.judge, len(ratings.judges)
         # One level and unit for a whole category: one for each heat would raise the table's rank.
         stage = stages(ratings)
@@ -74,9 +76,11 @@ class Factors:
         self.unit = np.where(units > 0, units, 1)[stage]
         score /= self.unit[item]
         self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
+        self.item_noise = start.noise / self.unit**2 / np.mean(start.noise / self.unit**2)
         self.weight[item, judge] = ratings.confidence / ratings.confidence.mean()
+        self.weight /= self.item_noise[:, None]
         self.score[item, judge], self.unseen[self.weight == 0] = score, 1
-        self.share = np.full(count, 1 / count)
+        self.share = start.counts / start.counts.sum()
 
         self.rows = np.zeros((count, rank + 1))
         self.rows[:, 0] = start.offset * ((start.scale / self.unit) @ (1 - self.unseen))
@@ -98,10 +102,11 @@ class Factors:
 
     def variance(self) -> Floats:
         """Roughly: the judges' offsets count as independent."""
-        own = self.noise + self.covariance.diagonal()[: len(self.noise)]
+        own = self.item_noise * (self.unseen @ (self.share**2 * self.noise))
+        own += self.unseen @ (self.share**2 * self.covariance.diagonal()[: len(self.noise)])
         loadings = self.unseen @ (self.share[:, None] * self.rows[:, 1:])
         factors = (_outer(loadings) * self.item_covariance).sum(axis=(1, 2))
-        return self.unit**2 * (factors + self.unseen @ (self.share**2 * own))
+        return self.unit**2 * (factors + own)
 
     def explained(self, items: Ints, judges: Ints) -> Floats:
         count, width = self.rows.shape
@@ -111,8 +116,9 @@ class Factors:
         # `cell` is the review's variance and `shift` its covariance with the item's mean.
         # First through the item's own factors and the judge's noise.
         along = self.item_covariance[items] @ loadings.T
-        cell = (along * loadings.T).sum(axis=1) + self.noise
-        shift = np.einsum("ia,iaj->ij", unseen @ loadings, along) + self.noise * self.share
+        noise = self.item_noise[items, None] * self.noise
+        cell = (along * loadings.T).sum(axis=1) + noise
+        shift = np.einsum("ia,iaj->ij", unseen @ loadings, along) + noise * self.share
 
         # Then through the judges' rows, on which a cell depends directly and by way of its item.
         slopes = self._coupling(items, -self.item_covariance[items])
@@ -137,8 +143,20 @@ class Factors:
         self._condition(item, judge, (score - self.level[item]) / self.unit[item])
         self._fit_items()
         self._work += _WORK_FOR_ANSWER
-        if self._work >= self._step_work:
+        if self._work >= _step_work(*self.weight.shape, self.terms.shape[1] - 1):
             self.refine()
+
+    def settle(self, noise: float = np.inf) -> bool:
+        """Refine until little changes, and say whether the noise variance fell below `noise`."""
+        for step in range(_MOST_STEPS):
+            expected, before = self.expected, self.noise.mean()
+            self.refine()
+            left = self.noise.mean()
+            hopeless = step >= _TRIAL_STEPS and left > max(noise, 0.95 * before)
+            still = np.abs((self.expected - expected) / self.unit).max() < _SETTLED
+            if hopeless or (still and left > 0.99 * before):
+                break
+        return bool(self.noise.mean() < noise)
 
     def refine(self) -> None:
         """A Gauss-Newton step on all the judges' rows, and then new variances.
@@ -184,7 +202,7 @@ class Factors:
         scatter -= np.einsum("ajak->a", blocks) / count
         self.spread = (scatter + priors.FREEDOM * self.guess) / (count - 1 + priors.FREEDOM)
         # The tastes share one variance, since any rotation of them is the same model.
-        self.spread[2:] = self.spread[2:].mean()
+        self.spread[2:] = self.spread[2:].sum() / max(width - 2, 1)
 
     def _fit_items(self) -> None:
         """Each item's factors from its own reviews. `terms` is 1 and then their expected values."""
@@ -217,15 +235,18 @@ class Factors:
         slope = row[1:] @ self._coupling(np.array([item]), -own[None])[0]
         slope[self.places[judge]] += terms
         move = slope @ self.covariance
-        variance = slope @ move + row[1:] @ own @ row[1:] + self.noise[judge]
+        weight = 1 / self.item_noise[item]
+        variance = slope @ move + row[1:] @ own @ row[1:] + self.noise[judge] / weight
         self.covariance = dger(-1 / variance, move, move, a=self.covariance.T, overwrite_a=1).T
         self.rows = self.rows + move[self.places] * (score - terms @ row) / variance
         cell = item, judge
-        self.weight[cell], self.score[cell], self.unseen[cell] = 1, score, 0
+        self.weight[cell], self.score[cell], self.unseen[cell] = weight, score, 0
 
     def _first_tastes(self, heat: Ints, count: int) -> Floats:
         """The principal axes of each heat's residuals. Those of the whole table would each see
         only one heat."""
+        if not count:
+            return np.empty((len(self.rows), 0))
         seen = 1 - self.unseen
         left = (self.score - self.rows[:, 0]) * seen
         left -= seen * (left.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
