@@ -27,6 +27,7 @@ _EXCEL_ROWS = 1_048_575
 # What a spreadsheet would run. A signed number is harmless, and stays as it is.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.]*$))")
 _NEEDS_QUOTES = re.compile('[,;"\t\r\n]')
+_ANY_SPECIAL = re.compile('[-+=@,;"\x00-\x1f\x7f-\x9f]')
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -109,7 +110,9 @@ def _numbers(column: "pd.Series[Any]") -> list[str]:
 
 
 def _fields(column: "pd.Series[Any]") -> list[str]:
-    return written(column, _csv_field)
+    # One search of all the cells is much faster than several of each, and seldom finds anything.
+    texts = list(map(str, column.to_numpy(object, na_value="").tolist()))
+    return written(column, _csv_field) if _ANY_SPECIAL.search("".join(texts)) else texts
 
 
 def _csv_field(value: object) -> str:
