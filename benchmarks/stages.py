@@ -60,8 +60,8 @@ def missed(merit: np.ndarray, truth: np.ndarray, top: int) -> float:
     return float(top - ours[truth > line].sum() - tied)
 
 
-def staged(scores: np.ndarray, top: int, design: str, seed: int) -> tuple[np.ndarray, float]:
-    """The merit of each item after the design's reviews, and the gain that `suggest` promised."""
+def staged(scores: np.ndarray, top: int, design: str, seed: int) -> dict[str, float]:
+    """What the design misses, and the gain that its later stages promised and delivered."""
     items, (first, further, batches) = len(scores), DESIGNS[design]
     names = [
         [f"{number:03}{kind}" for number in range(size)]
@@ -72,12 +72,19 @@ def staged(scores: np.ndarray, top: int, design: str, seed: int) -> tuple[np.nda
         item, judge = (pairs[kind].str[:3].astype(int) for kind in ("item", "judge"))
         return pairs[["item", "judge"]].assign(score=scores[item, judge])
 
+    def wrong(reviews: pd.DataFrame) -> float:
+        ranks = sdrank.solve(reviews).table.set_index("item")["rank"].reindex(names[0])
+        return missed(-ranks.astype(float).fillna(items).to_numpy(), scores.mean(axis=1), top)
+
     reviews, promised = answered(sdrank.assign(*names, first, seed=seed).table), 0.0
-    for part in np.array_split(np.arange(further * items), batches) if batches else ():
+    before = wrong(reviews)
+    if not batches:
+        return {design: before}
+    for part in np.array_split(np.arange(further * items), batches):
         stage = sdrank.next_stage(reviews, len(part), top)
         reviews, promised = pd.concat([reviews, answered(stage.table)]), promised + stage.gain
-    ranks = sdrank.solve(reviews).table.set_index("item")["rank"]
-    return -ranks.reindex(names[0]).astype(float).fillna(items).to_numpy(), promised
+    after = wrong(reviews)
+    return {design: after, f"{design}: promised": promised, f"{design}: gained": before - after}
 
 
 def trial(table: np.ndarray, designs: list[str], seed: int) -> dict[str, float]:
@@ -89,7 +96,7 @@ def trial(table: np.ndarray, designs: list[str], seed: int) -> dict[str, float]:
         draws = (rng.permuted(scores, axis=1)[:, :count].mean(axis=1) for _ in range(20))
         found[f"mean of {count}"] = np.mean([missed(one, truth, top) for one in draws])
     for design in designs:
-        found[design] = missed(staged(scores, top, design, seed)[0], truth, top)
+        found |= staged(scores, top, design, seed)
     return found
 
 
@@ -115,7 +122,11 @@ def main() -> None:
         }
         for name, trials in results.items()
     ]
-    show(f"Missed of the true top fifth, over {given.trials} trials, with 95% intervals", rows)
+    table = pd.DataFrame(rows).set_index("table")
+    gains = table.columns.str.contains(":")
+    title = f"Missed of the true top fifth, over {given.trials} trials, with 95% intervals"
+    show(title, table.loc[:, ~gains].reset_index().to_dict("records"))
+    show("Wrong winners put right", table.loc[:, gains].reset_index().to_dict("records"))
 
 
 if __name__ == "__main__":

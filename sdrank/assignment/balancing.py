@@ -130,7 +130,7 @@ def _shortage(vacancies: Vacancies, flow: _Flow) -> ShortageError:
     ]
     short = np.isin(np.arange(len(need)), alone) if alone else flow.items
     categories = [name for name in np.unique(rules.category[short]) if name]
-    within = f" in {some(categories, 10)}" if categories else ""
+    within = f" in {some(categories, 10)}" if categories and not short.all() else ""
     implied = f" No judge reviews {' or '.join(rules.implied)}." if rules.implied else ""
     if alone:
         return ShortageError(

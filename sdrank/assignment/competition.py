@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,13 @@ from sdrank.assignment.rosters import (
     roster_rules,
     unused_columns,
 )
-from sdrank.assignment.rules import NO_PAIRS, Affinity, Rules, among, union
+from sdrank.assignment.rules import NO_PAIRS, Affinity, Rules, among, union, without
 from sdrank.data.arrays import Ints
 from sdrank.data.errors import InputError, require_known
 from sdrank.data.notices import Notice, Use
 from sdrank.data.options import SettingsFile, declared
 from sdrank.data.ratings import Ratings
+from sdrank.io.competition import score_files
 from sdrank.io.reading import ReadOptions
 
 
@@ -48,8 +50,8 @@ class Competition:
     """In the plan to keep or on a sheet, and not back."""
     shown: pd.DataFrame
     """What the judges see of each item."""
-    files: list[str]
-    """Every file that was read."""
+    sources: list[Ratings]
+    """The scores and the sheets that were read."""
     notices: list[Notice]
 
     def table(self, pairs: Ints) -> pd.DataFrame:
@@ -59,6 +61,14 @@ class Competition:
         return pd.DataFrame(
             {"item": self.rules.items[item[order]], "judge": self.rules.judges[judge[order]]}
         )
+
+    @property
+    def files(self) -> list[str]:
+        """Every file that was read."""
+        paths = (name for name, one in declared(PlanSettings).items() if one.path)
+        named = (getattr(self.settings, name) for name in paths)
+        own = [str(one) for one in named if isinstance(one, str | PathLike)]
+        return own + [file for source in self.sources for file in source.files]
 
     @property
     def standing(self) -> Ints:
@@ -91,17 +101,15 @@ def open_competition(
     rules = rules.barring(union(refused, conflicts, known.pairs(uncounted)))
     forced = known.checked(pair_table(settings.force, "force"), "forced pairs")
 
-    finished = known.pairs(progress.finished)
-    outstanding = np.setdiff1d(known.pairs(progress.outstanding), finished)
-    planned = np.setdiff1d(union(outstanding, known.pairs(progress.planned)), finished)
-    finished = finished[~among(finished, rules.barred)]
+    finished = union(known.pairs(progress.finished), *map(known.scored, progress.sources))
+    outstanding = without(known.pairs(progress.outstanding), finished)
+    planned = without(union(outstanding, known.pairs(progress.planned)), finished)
+    finished = without(finished, rules.barred)
     shown = _shown(items, settings)
-    notices += unused_columns(items, judges)
-    named = (getattr(settings, name) for name, one in declared(PlanSettings).items() if one.path)
-    files = progress.files + [str(one) for one in named if isinstance(one, str | PathLike)]
+    notices += unused_columns(items, judges) + _unread_sheets(file, settings)
     return Competition(
         settings, file, items, judges, rules, affinity, forced, finished, outstanding, planned,
-        shown, files, notices,
+        shown, progress.sources, notices,
     )  # fmt: skip
 
 
@@ -126,6 +134,16 @@ def _rosters(
     if judges is None:
         judges = progress.names["judge"]
     return items, read_roster("judge", judges)
+
+
+def _unread_sheets(file: SettingsFile | None, settings: PlanSettings) -> list[Notice]:
+    # The settings that a sheet's rubric stands for name no files.
+    if settings.sheets is None or file is None or "" not in file.tables:
+        return []
+    if Path(settings.sheets).resolve() in (path.resolve() for path in score_files(file)):
+        return []
+    text = f"{file.path.name} does not read the scores in {settings.sheets}."
+    return [Notice(text, "Add the folder to its list of files.", code="unread-sheets")]
 
 
 def _shown(items: People, settings: PlanSettings) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sdrank.assignment.overlap import count_panels
-from sdrank.assignment.rules import among
+from sdrank.assignment.rules import among, without
 from sdrank.assignment.transportation import Transportation
 from sdrank.data.arrays import Floats, Ints, sum_by
 
@@ -55,7 +55,7 @@ def _upgrades(plan: Transportation, pairs: Ints, item: int) -> Ints:
     """Two rows: a pair of the item, and a better one that it does not have."""
     ends = plan.rules.pairs(np.array([item, item + 1]), np.zeros(2, dtype=np.int64))
     held, others = (one[slice(*np.searchsorted(one, ends))] for one in (pairs, plan.pool))
-    others = others[~among(others, held)]
+    others = without(others, held)
     others = others[np.argsort(-plan.affinity.of(others), kind="stable")[:_JUDGES]]
     old, new = np.nonzero(plan.affinity.of(held)[:, None] < plan.affinity.of(others))
     return np.array([held[old], others[new]])
@@ -78,7 +78,7 @@ def _best_exchange(
         return old[best], new[best]
 
     theirs = pairs[np.isin(rules.split(pairs)[1], taker)]
-    theirs = theirs[~among(theirs, plan.locked)][:_OTHERS]
+    theirs = without(theirs, plan.locked)[:_OTHERS]
     other, judge = rules.split(theirs)
     upgrade, trade = np.nonzero(taker[:, None] == judge)
     other, handed = other[trade], rules.pairs(other[trade], giver[upgrade])

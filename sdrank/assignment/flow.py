@@ -54,10 +54,10 @@ def min_cost_flow(
         lengths = np.append(reduced[near], -reduced[near]).clip(0)[free > 0]
         # Searching from the two sides in turn pairs off far more nodes than from one.
         side = 1 - 2 * (phase % 2)
-        graph = csr_array((lengths, (tails[free > 0], heads[free > 0])[::side]), (sink + 1,) * 2)
-        distance = dijkstra(
-            graph, indices=np.flatnonzero(side * excess > 0), min_only=True, limit=reach
-        )
+        ends = (tails, heads) if side > 0 else (heads, tails)
+        arcs = lengths.astype(float), (ends[0][free > 0], ends[1][free > 0])
+        graph, starts = csr_array(arcs, (sink + 1, sink + 1)), np.flatnonzero(side * excess > 0)
+        distance = dijkstra(graph, indices=starts, min_only=True, limit=reach)
         found = np.minimum(distance[side * excess < 0], reach)
         potential += side * np.minimum(distance, found.max())
         reach = 4 * max(float(np.median(found)), TIE)

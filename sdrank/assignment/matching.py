@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
@@ -96,9 +95,12 @@ def _with_affinity(
         totals, pairs, ratio = _traded_off(plan, (stated & (room > 0)).any(), tolerance, rng)
     pairs = union(vacancies.fixed, pairs)
     served = sum_by(vacancies.rules.split(pairs)[0], affinity.of(pairs))
-    costs = [max(before - after, 0.0) + 0.0 for before, after in pairwise(totals)]
+    # Slack that links the panels can add affinity, which no earlier step is then charged for.
+    costs = -np.diff(np.maximum.accumulate(totals[::-1])[::-1]) + 0.0
     total = float(served.sum())
-    return pairs, AffinityReport(total, total + sum(costs), float(served.min()), *costs, ratio)
+    return pairs, AffinityReport(
+        total, total + float(costs.sum()), float(served.min()), *costs.tolist(), ratio
+    )
 
 
 def _traded_off(

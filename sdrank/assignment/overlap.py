@@ -42,10 +42,9 @@ def link(plan: Transportation, rng: Generator) -> None:
 
     The loads get one review of slack only if the panels cannot be joined without it.
     """
-    before, slack = count_panels(plan.rules, _all_pairs(plan)), plan.slack
-    if before == 1 or (even := _link(plan, rng)) == 1:
+    if plan.rules.reviews(_all_pairs(plan)).max() == 1 or (even := _link(plan, rng)) == 1:
         return
-    locked = plan.locked
+    locked, slack = plan.locked, plan.slack
     plan.solve(slack + 1)
     if _link(plan, rng) >= even:
         plan.locked = locked

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -16,10 +18,12 @@ from sdrank.assignment.rules import Affinity, union
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.errors import InputError, require_known, some
 from sdrank.data.notices import Notice
+from sdrank.data.ratings import Ratings
 from sdrank.io.reading import name_key, read_table
+from sdrank.io.tables.numbers import read_number
 
 PAIR = ["item", "judge"]
-BIDS = {"yes": 1.0, "maybe": 0.5, "no": -1.0, "": 0.0}
+BIDS = {"yes": 1.0, "maybe": 0.5, "no": -1.0}
 CONFLICT_BIDS = ("conflict", "coi")
 _AFFINITY_HEADINGS = ("affinity", "bid", "preference", "score")
 
@@ -36,6 +40,11 @@ def pair_table(pairs: Pairs | None, what: str) -> pd.DataFrame:
             f"{what} must be a list of (item, judge) pairs, a table or a file.", code="bad-value"
         )
     return pd.DataFrame([tuple(map(str, pair)) for pair in listed], columns=PAIR, dtype=object)
+
+
+def natural(names: pd.Series[str]) -> pd.Series[str]:
+    """A sort key under which P9 comes before P10."""
+    return names.map(lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +65,14 @@ class Lookup:
         found = self.lookup(table)
         return union(found[found >= 0])
 
+    def scored(self, ratings: Ratings) -> Ints:
+        """The pairs that have a score, without a look-up for each of a million rows."""
+        item = self.items.find(ratings.items)[ratings.item]
+        judge = self.judges.find(ratings.judges)[ratings.judge]
+        return (item * len(self.judges.names) + judge)[(item >= 0) & (judge >= 0)]
+
     def checked(self, table: pd.DataFrame, what: str) -> Ints:
-        """The same, but an unknown name is an error: a misspelling would quietly drop the rule."""
+        """As `pairs`, but an unknown name is an error: a misspelling would drop the rule."""
         for people in (self.items, self.judges):
             for name in table[people.kind][people.find(table[people.kind]) < 0]:
                 if name not in self.former[people.kind]:
@@ -106,18 +121,18 @@ def read_affinity(source: Pairs, known: Lookup, notices: list[Notice]) -> tuple[
 
 def _bids(column: pd.Series[Any]) -> tuple[Floats, Mask]:
     """Each cell as a number, and whether it declares a conflict."""
-    if column.dtype.kind in "fiub" and not np.isinf(column).any():
-        return column.fillna(0).to_numpy(float), np.zeros(len(column), dtype=bool)
-    codes, texts = pd.factorize(column.fillna(""))
-    values = np.array(pd.to_numeric(pd.Series(texts), errors="coerce"), dtype=float)
-    conflict = np.zeros(len(texts), dtype=bool)
-    for place in np.flatnonzero(~np.isfinite(values)):
-        word = name_key(str(texts[place]))
-        if word not in (*BIDS, *CONFLICT_BIDS):
-            raise InputError(
-                f"The affinity in row {column.index[codes == place][0]} is {texts[place]!r}.",
-                "Give a number, or one of yes, maybe, no and conflict.",
-                code="bad-affinity",
-            )
-        values[place], conflict[place] = BIDS.get(word, 0.0), word in CONFLICT_BIDS
-    return values[codes], conflict[codes]
+    with suppress(ValueError, TypeError):
+        if not np.isinf(values := column.to_numpy(float)).any():
+            return np.nan_to_num(values), np.zeros(len(column), dtype=bool)
+    codes, cells = pd.factorize(column.fillna("").astype(str))
+    words = [cell.strip().casefold() for cell in cells]
+    conflict = np.isin(words, CONFLICT_BIDS)
+    values = np.array([BIDS[word] if word in BIDS else read_number(word) for word in words])
+    if (unreadable := np.isinf(values) & ~conflict)[codes].any():
+        row = unreadable[codes].argmax()
+        raise InputError(
+            f"The affinity in row {column.index[row]} is {cells[codes[row]]!r}.",
+            "Give a number, or one of yes, maybe, no and conflict.",
+            code="bad-affinity",
+        )
+    return np.where(conflict, 0, np.nan_to_num(values))[codes], conflict[codes]

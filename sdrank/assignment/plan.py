@@ -15,7 +15,7 @@ from sdrank.assignment.competition import Competition, open_competition
 from sdrank.assignment.matching import AffinityReport, match
 from sdrank.assignment.options import PlanSettings, Roster
 from sdrank.assignment.overlap import panels
-from sdrank.assignment.rules import UNLIMITED, Rules, among, union
+from sdrank.assignment.rules import UNLIMITED, Rules, among, union, without
 from sdrank.assignment.sheets import write_sheets
 from sdrank.assignment.stages import reviews_an_item, stage_table
 from sdrank.data.arrays import Ints
@@ -55,11 +55,9 @@ class Assignment:
 
     @property
     def summary(self) -> str:
-        loads = self.loads[(self.competition.rules.capacity > 0)]
+        loads = self.loads[(self.competition.rules.capacity > 0) | (self.loads > 0)]
         least, most = loads.min(), loads.max()
-        span = (
-            f"{most}" if least == most else f"{least} {'or' if most == least + 1 else 'to'} {most}"
-        )
+        span = f"{least} {'or' if most == least + 1 else 'to'} {most}" if most > least else most
         linked = " Shared judges link all the items." if self.panels == 1 else ""
         lines = [f"{counted(len(self.table), 'review')}. Items a judge: {span}.{linked}"]
         if implied := self.competition.rules.implied:
@@ -143,25 +141,22 @@ def _choose(
 ) -> tuple[Ints, AffinityReport | None]:
     rules, affinity, standing = competition.rules, competition.affinity, competition.standing
     fixed = union(competition.finished, _forced(competition))
-    if affinity is None and not len(fixed) and not len(competition.planned):
-        sizes = len(rules.items), int(np.count_nonzero(rules.capacity))
+    if _anything_goes(rules) and affinity is None and not len(fixed) + len(competition.planned):
+        items, judges = len(rules.items), len(rules.judges)
         cure = "Ask for more reviews an item, or use fewer judges."
-        linking.require_linkable(*sizes, sizes[0] * reviews, cure)
-        if _anything_goes(rules) and not len(rules.barred) and not rules.apart:
-            return np.sort(
-                rules.pairs(*linking.linked(designs.dealt_evenly(*sizes, reviews, rng)))
-            ), None
-    # Later stages give some items more reviews, and a repair leaves those on their sheets.
-    sent = union(fixed, standing[among(standing, competition.outstanding)])
-    spare = (rules.loads(sent) <= rules.capacity)[rules.split(sent)[1]]
+        linking.require_linkable(items, judges, items * reviews, cure)
+        if not len(rules.barred) and not rules.apart:
+            cells = linking.linked(designs.dealt_evenly(items, judges, reviews, rng))
+            return np.sort(rules.pairs(*cells)), None
+    wanted = np.full(len(rules.items), reviews)
+    if len(competition.finished):
+        # Later stages give some items more reviews, and a repair leaves those on their sheets.
+        sent = union(fixed, standing[among(standing, competition.outstanding)])
+        within = (rules.loads(sent) <= rules.capacity)[rules.split(sent)[1]]
+        wanted = np.maximum(wanted, rules.reviews(sent[within]))
+    kept, tolerance = without(standing, fixed), competition.settings.tolerance
     return match(
-        rules,
-        np.maximum(reviews, rules.reviews(sent[spare])),
-        fixed=fixed,
-        kept=np.setdiff1d(standing, fixed),
-        affinity=affinity,
-        tolerance=competition.settings.tolerance,
-        rng=rng,
+        rules, wanted, fixed=fixed, kept=kept, affinity=affinity, tolerance=tolerance, rng=rng
     )
 
 
@@ -172,7 +167,7 @@ def _anything_goes(rules: Rules) -> bool:
 
 def _forced(competition: Competition) -> Ints:
     """The forced pairs that are still to do. They may be outside a judge's expertise."""
-    rules, forced = competition.rules, np.setdiff1d(competition.forced, competition.finished)
+    rules, forced = competition.rules, without(competition.forced, competition.finished)
     item, judge = rules.split(forced)
     over = rules.loads(union(forced, competition.finished)) > rules.capacity
     faults = {
@@ -196,8 +191,8 @@ def _changes(competition: Competition, pairs: Ints) -> pd.DataFrame | None:
     before = union(competition.finished, competition.planned)
     if not len(before):
         return None
-    changed = {"removed": np.setdiff1d(before, pairs), "added": np.setdiff1d(pairs, before)}
-    tables = [competition.table(some).assign(change=change) for change, some in changed.items()]
+    changed = {"removed": without(before, pairs), "added": without(pairs, before)}
+    tables = [competition.table(ones).assign(change=change) for change, ones in changed.items()]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -209,6 +204,9 @@ def _notices(
         cause = "Forced pairs" if len(competition.forced) else "Conflicts"
         text = f"{cause} make the loads uneven: from {loads.min()} to {loads.max()}."
         notices.append(Notice(text, code="uneven-loads"))
+    if (budget := competition.settings.budget or 0) > (most := rules.capacity.sum()):
+        text = f"The budget is {budget:,} reviews, and the capacities add up to {most:,}."
+        notices.append(Notice(text, code="budget-over-capacity"))
     if panel.any():
         labels = pd.Series(np.where(rules.category == "", rules.items, rules.category))
         groups = [f"[{some(group.unique(), 3)}]" for _, group in labels.groupby(panel)]
@@ -216,8 +214,8 @@ def _notices(
             Notice(
                 f"The rules leave {len(groups):,} panels that share no judge, so their scores "
                 f"cannot be compared safely: {some(groups, 8)}.",
-                "If they compete with each other, add a judge who may review in several, or ask "
-                "for more reviews.",
+                "If they compete with each other, add a judge who may review in several, ask "
+                "for more reviews, or use fewer judges.",
                 code="unlinked-panels",
             )
         )

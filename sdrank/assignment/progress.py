@@ -23,6 +23,7 @@ class Progress:
     """Tables of item and judge, by name."""
 
     finished: pd.DataFrame
+    """The rows of an earlier plan that have a score. The `sources` hold all other scores."""
     outstanding: pd.DataFrame
     """Blank rows of the score sheets or files."""
     planned: pd.DataFrame
@@ -31,7 +32,7 @@ class Progress:
     """Conflicts that are marked among the scores, or that were given with them."""
     names: dict[str, set[str]]
     """Every "item" and every "judge" that the scores, the sheets or the earlier plan name."""
-    files: list[str]
+    sources: list[Ratings]
 
 
 def read_progress(
@@ -49,12 +50,8 @@ def read_progress(
                 sources.append(read_sheets(Path(folder)))
     planned = pair_table(None if kept_folder else settings.keep, "keep")
     scores = planned.rename(columns=str.casefold).get("score", pd.Series("", planned.index))
-    finished = [
-        pd.DataFrame({"item": one.items[one.item], "judge": one.judges[one.judge]})
-        for one in sources
-    ]
     return Progress(
-        pd.concat([planned.loc[scores != "", PAIR], *finished]),
+        planned.loc[scores != "", PAIR],
         pair_table(sorted(pair for one in sources for pair in one.outstanding), "outstanding"),
         planned[PAIR],
         pair_table(sorted(pair for one in sources for pair in one.conflicts), "conflicts"),
@@ -62,7 +59,7 @@ def read_progress(
             "item": set(planned["item"]).union(*(one.items for one in sources)),
             "judge": set(planned["judge"]).union(*(one.judges for one in sources)),
         },
-        [file for one in sources for file in one.files],
+        sources,
     )
 
 

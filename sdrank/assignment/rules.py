@@ -29,6 +29,10 @@ def union(*pairs: Ints) -> Ints:
     return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
+def without(pairs: Ints, ordered: Ints) -> Ints:
+    return pairs[~among(pairs, ordered)]
+
+
 class Affinity(NamedTuple):
     """A value for each of some sorted pairs. Every other pair has zero."""
 
@@ -103,7 +107,8 @@ class Rules:
         only while none is found, so an empty answer proves that there is no such pair.
         """
         item_gain, judge_gain = (
-            np.where(side, 1.0, -np.inf) if side.dtype == bool else side for side in (items, judges)
+            np.where(side, 1.0, -np.inf) if side.dtype == bool else side.astype(float)
+            for side in (items, judges)
         )
         best_first = np.argsort(-judge_gain, kind="stable")
         blocks = []

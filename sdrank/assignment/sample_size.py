@@ -9,6 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 
 
 def reviews_needed(
@@ -31,7 +32,8 @@ def reviews_needed(
     for name, value in {"noise": noise, "within": within}.items():
         _require_positive(name, value)
     if not 0 < confidence < 1:
-        raise InputError(f"The confidence is {confidence}. Give one between 0 and 1, such as 0.95.")
+        remedy = "Give one between 0 and 1, such as ", Use(confidence=0.95), "."
+        raise InputError(f"The confidence is {confidence}.", *remedy, code="bad-value")
     variance = _variance_bound(noise, bound)
     z = -NormalDist().inv_cdf((1 - confidence) / 2)
     exact = {
@@ -45,7 +47,9 @@ def reviews_needed(
     if items is None and judges is None:
         return table
     if items is None or judges is None or min(items, judges) < 1:
-        raise InputError("A judge's load needs both items and judges, each at least 1.")
+        raise InputError(
+            "A judge's load needs both items and judges, each at least 1.", code="bad-value"
+        )
     return table.assign(
         load=[-(-count * items // judges) for count in reviews],
         feasible=[count <= judges for count in reviews],
@@ -63,4 +67,8 @@ def _variance_bound(noise: float, bound: float | Literal["paper"] | None) -> flo
 
 def _require_positive(name: str, value: float) -> None:
     if not 1e-6 <= value <= 1e6:
-        raise InputError(f"The value of {name} is {value}. Give a number from 1e-06 to 1e+06.")
+        raise InputError(
+            f"The value of {name} is {value}.",
+            "Give a number from 1e-06 to 1e+06.",
+            code="bad-value",
+        )

@@ -14,22 +14,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sdrank.assignment.competition import Competition
-from sdrank.assignment.pairs import PAIR, pair_table
+from sdrank.assignment.pairs import PAIR, natural, pair_table
 from sdrank.assignment.progress import has_scores, read_sheets
 from sdrank.data.errors import InputError, some
 from sdrank.data.limits import Limit
 from sdrank.data.notices import Use
-from sdrank.data.options import SettingsFile
+from sdrank.data.ratings import Ratings
 from sdrank.io.output import check_unused, replacing
 from sdrank.io.reading import ReadOptions, name_key
-from sdrank.io.reading.score_sheets import FORMAT, SIGNATURE, SheetRubric, rubric_of
-from sdrank.io.tables.sources import open_tables
+from sdrank.io.reading.score_sheets import FORMAT, SIGNATURE
 from sdrank.ranking.settings import Settings
 
 CANCELLED = "cancelled"
+_WIDTH = 40
 _MARK = "\0mark"
 SHEETS = Limit("score sheets", 20_000)
 # What some file system forbids, and the starts that would hide a file from the reader.
@@ -68,9 +69,9 @@ def write_sheets(
             "Name a folder for the sheets, with", Use(sheets=...), ".", code="needs-sheets"
         )
     folder = Path(folder)
-    has_sheets = folder.is_dir() and has_scores(folder)
-    blank = pair_table(sorted(read_sheets(folder).outstanding) if has_sheets else None, "sheets")
-    criteria, lower_is_better = _rubric(competition.file, folder, rubric)
+    earlier = [read_sheets(folder)] if folder.is_dir() and has_scores(folder) else []
+    blank = pair_table([pair for one in earlier for pair in one.outstanding], "sheets")
+    criteria, lower_is_better = _rubric(competition, earlier, rubric)
 
     done = competition.table(competition.finished)
     rows = _without(_without(wanted[PAIR], blank), done).assign(**{_MARK: ""})
@@ -85,7 +86,10 @@ def write_sheets(
         folder / _file_name(str(judge), taken): _workbook(
             own, list(shown), criteria, lower_is_better
         )
-        for judge, own in rows.join(shown, on="item").groupby("judge")
+        # The order of a batch would tell a judge which items are closest to the cut line.
+        for judge, own in rows.sort_values([_MARK, "item"], key=natural)
+        .join(shown, on="item")
+        .groupby("judge")
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -109,31 +113,30 @@ def _without(table: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rubric(
-    file: SettingsFile | None, folder: Path, given: dict[str, Any]
+    competition: Competition, in_folder: list[Ratings], given: dict[str, Any]
 ) -> tuple[list[Criterion], bool]:
-    """The criteria, and whether low is best: as given, as in the file, or as on earlier sheets."""
-    first = min(folder.glob("[!.~]*.xlsx"), default=None)
-    earlier = (first and rubric_of(open_tables(first, None, ()))) or SheetRubric({}, {}, {})
-    reading = ReadOptions.of(
-        file, **{key: given.pop(key) for key in given.keys() & {"score", "maximum"}}
-    )
-    settings = Settings(**earlier.settings | (file.options(Settings) if file else {}) | given)
-    weights = dict(reading.criteria) or dict.fromkeys(reading.maxima, 1.0) or earlier.weights
-    if earlier.weights and weights.keys() != earlier.weights.keys():
+    """The criteria, and whether low is best: as given, or as in the file or the scores so far."""
+    before = next(iter(in_folder + competition.sources), None)
+    weights, maxima = ({}, {}) if before is None else (dict(before.weights), dict(before.maxima))
+    files = competition.file, None if before is None else before.competition
+    marks = {key: given.pop(key) for key in given.keys() & {"score", "maximum"}}
+    reading = ReadOptions.of(files[0], **marks)
+    settings = Settings.of(files[1], **(files[0].options(Settings) if files[0] else {}) | given)
+    stated = dict(reading.criteria) or dict.fromkeys(reading.maxima, 1.0)
+    if in_folder and stated and stated.keys() != (weights or {"score": 1}).keys():
         raise InputError(
-            f"The sheets in {folder} ask for {some(earlier.weights)}, and these would ask for "
-            f"{some(weights)}.",
+            f"The sheets in the folder ask for {some(weights or ['score'])}, and these would ask "
+            f"for {some(stated)}.",
             "To start afresh, name another folder with ",
             Use(sheets=...),
             ".",
             code="changed-rubric",
-            place=str(folder),
         )
-    maxima = reading.maxima or (earlier.maxima if len(set(earlier.maxima.values())) > 1 else {})
     scale = settings.scale or (None, None)
+    maxima = reading.maxima or ({} if set(maxima.values()) == {scale[1]} else maxima)
     criteria = [
         Criterion(name, weight, *((0, maxima[name]) if name in maxima else scale))
-        for name, weight in (weights or {"score": 1.0}).items()
+        for name, weight in (stated or weights or {"score": 1.0}).items()
     ]
     return criteria, settings.lower_is_better
 
@@ -207,7 +210,11 @@ def _add_scores(
             write = sheet.write_string if value else sheet.write_blank
             write(row, place, value, void if mark else style)
         longest = max(map(len, [heading, *values]))
-        sheet.set_column(place, place, 50 if heading == "comments" else min(longest, 40) + 3)
+        sheet.set_column(place, place, 50 if heading == "comments" else min(longest, _WIDTH) + 3)
+
+    # Spreadsheets do not all fit a row to its wrapped text, and two lines leave room to write.
+    for row, texts in enumerate(rows[["item", *shown]].to_numpy(), 1):
+        sheet.set_row(row, 15 * int(np.clip(max(map(len, texts)) // (_WIDTH - 4) + 1, 2, 20)))
 
     best = "Lower is better." if lower_is_better else "Higher is better."
     for place, one in enumerate(criteria, 1 + len(shown)):
@@ -229,6 +236,7 @@ def _add_scores(
 def _add_rubric(book: Any, criteria: list[Criterion], lower_is_better: bool) -> None:
     """The tab by which the reader knows a sheet, its criteria and their weights."""
     sheet, bold = book.add_worksheet("Rubric"), book.add_format({"bold": True})
+    sheet.set_column(1, 4, 10, book.add_format({"align": "left"}))
     sheet.write_row(0, 0, [SIGNATURE, FORMAT])
     sheet.write_row(1, 0, ["criterion", "weight", "lowest", "highest", "best"], bold)
     best = "lowest" if lower_is_better else "highest"

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from sdrank.assignment.competition import Competition, open_competition
-from sdrank.assignment.rules import among, union
+from sdrank.assignment.pairs import natural
+from sdrank.assignment.rules import union, without
 from sdrank.assignment.stages import reviews_an_item
 from sdrank.data.errors import InputError, counted, some
 from sdrank.data.notices import Notice, Use
@@ -56,7 +57,8 @@ def status(source: Source, **options: Any) -> Status:
     owed = competition.table(standing)
     done, out = rules.loads(finished), rules.loads(standing)
     table = pd.DataFrame({"judge": rules.judges, "asked": done + out, "done": done, "owed": out})
-    table["items"] = table["judge"].map(owed.groupby("judge")["item"].agg(", ".join)).fillna("")
+    owing = owed.sort_values("item", key=natural).groupby("judge")["item"].agg(", ".join)
+    table["items"] = [owing.get(judge, "") for judge in rules.judges]
     table = table.sort_values("owed", ascending=False, kind="stable", ignore_index=True)
     late = int(np.count_nonzero(out))
     summary = f"{done.sum():,} of {counted(int(done.sum() + out.sum()), 'review')} are in. " + (
@@ -70,7 +72,7 @@ def status(source: Source, **options: Any) -> Status:
 def _notices(competition: Competition) -> list[Notice]:
     rules, settings, notices = competition.rules, competition.settings, []
     standing, remedy = competition.standing, "Run plan again to repair it."
-    if len(void := competition.planned[~among(competition.planned, standing)]):
+    if len(void := without(competition.planned, standing)):
         judges = some(competition.table(void)["judge"].unique())
         text = f"The rules no longer allow {counted(len(void), 'review')} asked of {judges}."
         notices.append(Notice(text, remedy, code="stale-reviews"))

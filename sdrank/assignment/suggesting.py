@@ -53,9 +53,9 @@ class Stage:
 
     @property
     def summary(self) -> str:
+        text = f"Expect {self.misplaced:.1f} of the winners to be wrong"
         out = len(self.competition.standing)
-        counting = f"Counting {counted(out, 'review')} still out, e" if out else "E"
-        text = f"{counting}xpect {self.misplaced:.1f} of the winners to be wrong."
+        text += f", counting {counted(out, 'review')} still out." if out else "."
         if len(self.table):
             text += f" {counted(len(self.table), 'more review')} should put {self.gain:.1f} right."
         return text
@@ -263,20 +263,13 @@ def _reasons(result: Result, batch: Batch) -> Names:
     phrases |= {Verdict.IN: f"Clearly in {top}", Verdict.OUT: f"Clearly out of {top}"}
     verdict = verdicts(result).set_axis(result.table["item"]).reindex(ratings.items[batch.item])
     first = ~pd.Index(batch.judge).duplicated() & (ratings.load[batch.judge] == 0)
-    reasons = [
-        (
-            f"{phrases[one]}, on {counted(count, 'review')}"
-            if one in phrases
-            else "Has no usable score"
-            if count
-            else "Has no score yet"
-        )
-        + ("; links panels that share no judge" if links else "; this judge's first score" * fresh)
-        for one, count, links, fresh in zip(
-            verdict, ratings.reviews[batch.item].tolist(), batch.links, first.tolist(), strict=True
-        )
-    ]
-    return np.array(reasons, dtype=object)
+    reviews = ratings.reviews[batch.item]
+    evidence = np.array([f", on {counted(count, 'review')}" for count in reviews], dtype=object)
+    unranked = np.where(reviews > 0, "Has no usable score", "Has no score yet")
+    standing = verdict.map(phrases).fillna("").to_numpy(object)
+    also = ["; links panels that share no judge", "; this judge's first score"]
+    notes = np.select([batch.links, first], also, "").astype(object)
+    return np.where(standing == "", unranked, standing + evidence) + notes
 
 
 def _notices(

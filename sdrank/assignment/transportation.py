@@ -16,7 +16,7 @@ from numpy.random import Generator
 from sdrank.assignment.balancing import EvenPlan
 from sdrank.assignment.flow import TIE, min_cost_flow
 from sdrank.assignment.prices import best_of, estimate_prices
-from sdrank.assignment.rules import NO_PAIRS, Affinity, Vacancies, among, union
+from sdrank.assignment.rules import NO_PAIRS, Affinity, Vacancies, among, union, without
 from sdrank.data.arrays import Floats, Ints
 
 # Worth is scaled so that a typical affinity is this, which makes a `TIE` one part in 100,000.
@@ -65,8 +65,7 @@ class Transportation:
 
     def extend(self, *pairs: Ints) -> None:
         """Add allowed pairs to the pool."""
-        new = union(*pairs)
-        new = new[~among(new, self.pool)]
+        new = without(union(*pairs), self.pool)
         worth = self.affinity.of(new) / self._unit + _NOISE * self._rng.random(len(new))
         place = np.searchsorted(self.pool, new)
         self.pool = np.insert(self.pool, place, new)

@@ -76,7 +76,7 @@ def test_a_bad_capacity_is_refused_by_name(capacity):
 def test_bids_may_be_words_and_may_declare_a_conflict(tmp_path):
     path = tmp_path / "bids.csv"
     path.write_text(
-        "Paper,Reviewer,Bid\nP1,J1,Yes\nP1,J2,no\nP2,J1,conflict\nP2,J2,no\nP9,J1,yes\n"
+        'Paper,Reviewer,Bid\nP1,J1,Yes\nP1,J2,no\nP2,J1,conflict\nP2,J2,no\nP9,J1,"0,5"\n'
     )
     plan = assign(2, 3, 2, affinity=path, capacity=2)
     assert [judges_of(plan, item) for item in ("P1", "P2")] == [{"J1", "J3"}, {"J2", "J3"}]

@@ -8,6 +8,7 @@ import pytest
 import sdrank
 from sdrank import InputError, assign
 from sdrank.assignment.status import status
+from sdrank.assignment.suggesting import next_stage
 
 ITEMS = pd.DataFrame(
     {
@@ -152,3 +153,27 @@ def test_names_that_would_be_read_as_one_are_refused(folder):
     with pytest.raises(InputError, match="differ only in case"):
         assign(4, ["Ann", "ann", "Bo"], 2).write_sheets(folder)
     assert not folder.exists()
+
+
+def test_a_later_stage_in_another_folder_repeats_the_rubric_and_the_titles(plan, folder, tmp_path):
+    for mark, path in enumerate(folder.iterdir(), 3):
+        fill(path, {"Method": mark, "Talk": 4})
+    stage = next_stage(folder, 3, 2)
+    for path in stage.write_sheets(tmp_path / "second"):
+        book = openpyxl.load_workbook(path)
+        assert list(book["Rubric"].values)[2] == ("Method", 3, 1, 10, "highest")
+        assert book["Scores"]["B2"].value in set(ITEMS["title"])
+    assert pairs(status(tmp_path / "second").owed) == pairs(stage.table)
+
+
+def test_points_keep_their_own_maxima(folder):
+    assign(4, 3, 2).write_sheets(folder, maximum={"Method": 50, "Talk": 20})
+    for path in assign(5, 3, 2, sheets=folder).write_sheets():
+        rows = list(openpyxl.load_workbook(path)["Rubric"].values)[2:4]
+        assert [row[:4] for row in rows] == [("Method", 1, 0, 50), ("Talk", 1, 0, 20)]
+
+
+def test_fewer_reviews_before_any_score_cancel_the_rest(folder):
+    assign(12, 4, 3).write_sheets(folder)
+    assign(12, 4, 2, sheets=folder).write_sheets()
+    assert status(folder).table["owed"].tolist() == [6] * 4

@@ -159,7 +159,7 @@ def test_reviews_still_out_lower_what_more_can_gain():
     second = next_stage(reviews, 15, 10, keep=first.table)
     assert second.misplaced == pytest.approx(first.misplaced - first.gain, rel=0.2)
     assert 0 < second.gain < first.gain
-    assert "Counting 15 reviews still out" in second.summary
+    assert "counting 15 reviews still out" in second.summary
 
 
 def test_a_blank_row_is_still_out_unless_it_only_fills_a_grid():
