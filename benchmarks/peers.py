@@ -1,10 +1,15 @@
-"""The SD model as one would write it for cvxpy and for SCIP, without sdrank."""
+"""The SD model as one would write it for cvxpy and for SCIP."""
 
 import warnings
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
 import pandas as pd
+from harness import fastest
+
+from sdrank import Problem
+from sdrank.solvers.relaxed import relaxation
 
 CVXPY_SOLVERS = ("CLARABEL", "OSQP", "SCS", "HIGHS")
 
@@ -35,12 +40,40 @@ def cvxpy_relaxation(reviews: pd.DataFrame, model: str, solver: str, seconds: fl
             mean = np.bincount(item, score) / count
             total += cp.sum_squares(cp.multiply(np.sqrt(count), x - mean))
             total += np.sum((score - mean[item]) ** 2)
+        elif model == "exponential":
+            total += 0.01 * cp.sum(cp.exp(-residual))
         else:
             protected = (reviews["item_group"] == "minority").to_numpy()
             total += cp.sum_squares(residual[~protected]) + 0.01 * cp.sum(
                 cp.exp(-residual[protected])
             )
-    problem = cp.Problem(cp.Minimize(total))
+    return _optimum(cp.Problem(cp.Minimize(total)), solver, seconds)
+
+
+def fastest_relaxation(
+    reviews: pd.DataFrame, model: str, problem: Problem, optimum: float
+) -> tuple[str, float]:
+    """The fastest of cvxpy's solvers that comes within 0.1% of the optimum, and its seconds.
+
+    cvxpy cannot calibrate judges, so for those models it is given the fitted terms for nothing.
+    """
+
+    def run(solver: str, seconds: float) -> None:
+        if model in ("calibrated", "favouritism"):
+            found.append(_optimum(relaxation(problem, None)[0], solver, seconds))
+        else:
+            found.append(cvxpy_relaxation(reviews, model, solver, seconds))
+
+    times: dict[str, float] = {}
+    for solver in CVXPY_SOLVERS:
+        found: list[float] = []
+        seconds = fastest(partial(run, solver, min(times.values(), default=30)), budget=0.3)
+        if abs(found[-1] / optimum - 1) < 1e-3:
+            times[solver] = seconds
+    return min(times.items(), key=lambda pair: pair[1])
+
+
+def _optimum(problem: cp.Problem, solver: str, seconds: float) -> float:
     limit = {"time_limit_secs" if solver == "SCS" else "time_limit": seconds}
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -19,6 +19,8 @@ def awkward_shapes(rng: np.random.Generator) -> dict[str, pd.DataFrame]:
     first = rng.integers(0, 5_000, 50_000)
     pairs = np.column_stack([first, (first + rng.integers(1, 5_000, 50_000)) % 5_000])
     busy = scored(np.tile(np.arange(2_000), 10), np.repeat(np.arange(10), 2_000))
+    busy["item_group"] = np.where(busy["item"] % 3, "majority", "minority")
+    busy["judge_group"] = np.where(busy["judge"] % 3, "majority", "minority")
     return {
         "50,000 judges of 2 items": scored(pairs.ravel(), np.repeat(np.arange(50_000), 2)),
         "10 judges of 1,000 items": busy.sample(frac=0.5, random_state=rng),

@@ -1,17 +1,19 @@
 """Every feature through Python and through the command line, with peak memory.
 
-python benchmarks/speed.py [--data FOLDER] [--seed N] [--only PART]...
+python benchmarks/speed.py [PART]... [--match REGEX] [--seed N] [--data FOLDER]
 
-Python times are of a warm call, from the file. Command times include starting Python.
+Python times are of a call that reads the file: the first in its process, and the best repeat.
+Command times include starting Python. Without --seed, the inputs are new on every run.
 """
 
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import click
 import numpy as np
@@ -22,32 +24,33 @@ from shapes import awkward_shapes
 import sdrank
 from sdrank.experiments.isolation import isolated
 
-SIZES = {"paper": (60, 300, 5), "10x": (600, 3_000, 5), "large": (100_000, 1_000_000, 10)}
+USUAL, TENFOLD = (60, 300, 5), (600, 3_000, 5)
+THOUSAND, MEDIUM, MILLION = (1_000, 5_000, 10), (10_000, 100_000, 10), (100_000, 1_000_000, 10)
 """Items, reviews and a judge's load."""
-MEDIUM = 10_000, 100_000, 10
 TIME_LIMIT = 180
 
 # A small launcher, because a child's peak memory starts from its parent's.
 LAUNCHER = """
 import resource, subprocess, sys, time
 best = spent = runs = 0
-while spent < 1.5 and runs < 7:
+while spent < float(sys.argv[1]) and runs < 7:
     began = time.perf_counter()
-    status = subprocess.run(sys.argv[1:], stdout=-3, stderr=-3).returncode
+    status = subprocess.run(sys.argv[2:], stdout=-3, stderr=-3).returncode
     took = time.perf_counter() - began
     best, spent, runs = min(best or took, took), spent + took, runs + 1
 print(status, best, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 GROUP_MEANS = "import sys, pandas; print(pandas.read_csv(sys.argv[1]).groupby('item').score.mean())"
-# The command would resume a finished study, so each run gets a new folder.
-NEW_STUDY = """
-import sys, tempfile, sdrank.cli
-with tempfile.TemporaryDirectory() as folder:
-    sdrank.cli.main(["study", sys.argv[1], "--folder", folder])
+# Some commands keep or resume what they wrote, so each run gets a new folder.
+IN_NEW_FOLDER = """
+import os, sys, tempfile, sdrank.__main__
+os.chdir(tempfile.mkdtemp(dir=sys.argv.pop(1)))
+sdrank.__main__.run()
 """
+FIRST_RUN = 'import os, sys\nos.environ["NUMBA_CACHE_DIR"] = "."' + IN_NEW_FOLDER
 STUDY = """
 format = 1
-trials = {trials}
+trials = 40
 [generators]
 biased = {{ scenario = "scenario2", items = {items}, judges = {items}, assignment = "random" }}
 [models]
@@ -56,6 +59,15 @@ quadratic = "quadratic"
 calibrated = "calibrated"
 """
 
+Row = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Case:
+    feature: str
+    input: str
+    measure: Callable[[], Row]
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -63,178 +75,270 @@ class Bench:
     seed: int
     data: Path | None
 
-    def file(self, items: int, reviews: int, load: int, **changes: object) -> Path:
-        table = competition(items, reviews, load, self.seed, severity=1, **changes)
-        return self.save(f"{items:,} items, {reviews:,} reviews", table)
+    def reviews(self, size: tuple[int, int, int], step: float = 1) -> pd.DataFrame:
+        """Scores from 1 to 10, by judges with offsets."""
+        return competition(*size, self.seed, severity=1, step=step)
+
+    def file(self, size: tuple[int, int, int]) -> Path:
+        return self.save(f"{size[0]:,} items, {size[1]:,} reviews", self.reviews(size))
 
     def save(self, name: str, table: pd.DataFrame) -> Path:
-        table.to_csv(path := self.folder / f"{name}.csv", index=False)
+        table.to_csv(path := self.folder / f"{name}.csv", index=False, float_format="%g")
         return path
 
+    def new(self, name: str) -> Path:
+        return Path(mkdtemp(dir=self.folder)) / name
 
-@dataclass(frozen=True)
-class Case:
-    feature: str
-    source: Path
-    call: Callable[[], object] | None
-    arguments: list[object]
-    """What follows `python` on the command line."""
+    def command(self, *arguments: object, script: str = IN_NEW_FOLDER) -> list[object]:
+        return ["-c", script, self.folder, *arguments]
 
-    def measure(self) -> dict[str, object]:
-        row: dict[str, object] = {"feature": self.feature, "input": self.source.stem}
-        seconds = np.nan if self.call is None else isolated(self._warm, TIME_LIMIT)
-        if isinstance(seconds, Exception):
-            return row | {
-                "note": "refused" if isinstance(seconds, sdrank.InputError) else repr(seconds)
-            }
-        row |= {"python s": round(seconds, 4), "command s": np.nan, "peak MB": np.nan, "note": ""}
-        if self.arguments:
-            command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, self.arguments)]
+    def solving(
+        self, path: Path, model: str, *, python: bool, shell: bool, **given: object
+    ) -> Case:
+        options = settings(model) | given
+        call = partial(lambda: sdrank.solve(path, model, **options).table) if python else None
+        flags = ["--model", model, *as_flags(options), "--format", "csv"]
+        return timed(model, path, call, self.command("solve", path, *flags) if shell else [])
+
+
+def settings(model: str) -> Row:
+    protected = {"protect": "minority", "allow_unanchored": True}
+    return {"scale": (1, 10)} | (protected if model == "group-adjusted" else {})
+
+
+def as_flags(options: Row) -> Iterator[object]:
+    for name, value in options.items():
+        if value is not None:
+            yield "--" + name.replace("_", "-")
+            yield from () if value is True else value if isinstance(value, tuple) else (value,)
+
+
+def timed(
+    feature: str, source: Path, call: Callable[[], object] | None, arguments: list[object]
+) -> Case:
+    """`arguments` is what follows `python` on the command line."""
+
+    def in_python() -> Row:
+        first = fastest(call, most=1)
+        return {"first call s": first, "repeat s": fastest(call, 0.4) if first < 3 else np.nan}
+
+    def measure() -> Row:
+        row = isolated(in_python, TIME_LIMIT) if call else {}
+        if isinstance(row, Exception):
+            return {"note": "refused" if isinstance(row, sdrank.LimitError) else repr(row)[:80]}
+        if arguments:
+            command = [sys.executable, "-c", LAUNCHER, "1", sys.executable, *map(str, arguments)]
             status, took, peak = map(float, subprocess.check_output(command).split())
-            row |= {"command s": round(took, 3), "peak MB": round(peak)}
-            row["note"] = f"exit status {status:.0f}" if status else ""
+            row |= {"command s": took, "peak MB": round(peak)}
+            row |= {"note": f"exit status {status:.0f}"} if status else {}
         return row
 
-    def _warm(self) -> float:
-        first = fastest(self.call, most=1)
-        return first if first > 3 else fastest(self.call, budget=0.5)
+    return Case(feature, source.stem, measure)
 
 
-def command(*arguments: object) -> list[object]:
-    return ["-m", "sdrank", *arguments]
+def million(bench: Bench) -> Iterator[Case]:
+    path = bench.file(MILLION)
+    yield timed("pandas group means", path, None, ["-c", GROUP_MEANS, path])
+    yield from (bench.solving(path, model, python=False, shell=True) for model in sdrank.PRESETS)
+    flags = ["--model", "exponential", "--scale", 1, 10, "--format", "csv"]
+    yield timed("first run", path, None, bench.command("solve", path, *flags, script=FIRST_RUN))
 
 
-def solving(path: Path, model: str = "calibrated", **options: object) -> Case:
-    feature = " ".join(["solve", model, *(f"{key}={value}" for key, value in options.items())])
-    flags = [part for key, value in options.items() for part in (f"--{key}", value)]
-    if model == "exponential":
-        options["scale"], flags = (-300, 300), [*flags, "--scale", -300, 300]
-    if model == "group-adjusted":
-        options |= {"protect": "minority", "scale": (1, 10), "allow_unanchored": True}
-        flags += ["--protect", "minority", "--scale", 1, 10, "--allow-unanchored"]
-    call = partial(sdrank.solve, path, model, **options)
-    return Case(
-        feature, path, call, command("solve", path, "--model", model, *flags, "--format", "csv")
+def presets(bench: Bench) -> Iterator[Case]:
+    path = bench.file(USUAL)
+    yield timed("import pandas, scipy.sparse", path, None, ["-c", "import pandas, scipy.sparse"])
+    yield timed("--help", path, None, ["-m", "sdrank", "--help"])
+    for path in map(bench.file, (USUAL, TENFOLD, MEDIUM)):
+        yield from (bench.solving(path, model, python=True, shell=True) for model in sdrank.PRESETS)
+
+
+def cvxpy(bench: Bench) -> Iterator[Case]:
+    from peers import fastest_relaxation
+
+    def measure(reviews: pd.DataFrame, model: str) -> Row:
+        def ours() -> sdrank.Result:
+            return sdrank.solve(reviews, model, **settings(model))
+
+        first, own = fastest(lambda: ours().table, most=1), fastest(lambda: ours().table)
+        result = ours()
+        peer, seconds = fastest_relaxation(reviews, model, result.ranking.problem, result.objective)
+        row = {"first call ms": 1000 * first, "repeat ms": 1000 * own, "peer": peer}
+        effort = result.ranking.solution.effort
+        row |= {"of which solver ms": 1000 * (effort.start + effort.solve)}
+        return row | {"peer ms": 1000 * seconds, "ratio": seconds / own}
+
+    sdrank.solve(bench.reviews(USUAL))
+    for name, step in (("whole numbers", 1), ("hundredths", 0.01)):
+        reviews = bench.reviews(THOUSAND, step)
+        for model in sdrank.PRESETS:
+            groups = model in ("favouritism", "group-adjusted")
+            table = reviews if groups else reviews[["item", "judge", "score"]]
+            yield Case(model, name, partial(isolated, partial(measure, table, model), TIME_LIMIT))
+
+
+def orders(bench: Bench) -> Iterator[Case]:
+    def measure(ratings: sdrank.Ratings, model: str) -> Row:
+        count, rng = len(ratings.items) // 100, np.random.default_rng(bench.seed)
+        pairs = rng.choice(ratings.items, (count, 2), replace=False)
+
+        def seconds(rules: list[sdrank.Order]) -> float:
+            options = settings(model) | {"constraints": rules}
+            return fastest(lambda: sdrank.solve(ratings, model, **options), budget=0.7)
+
+        free = seconds([])
+        return {"unconstrained s": free} | {
+            f"ratio, by {by}": seconds([sdrank.Order(*pair, by=by) for pair in pairs]) / free
+            for by in (0, 0.5)
+        }
+
+    for size in (THOUSAND, MILLION):
+        ratings = sdrank.read_ratings(bench.reviews(size))
+        for model in sdrank.PRESETS:
+            yield Case(model, f"{size[0]:,} items", partial(measure, ratings, model))
+
+
+def limits(bench: Bench) -> Iterator[Case]:
+    from sdrank.solvers import solve_problem
+
+    def measure(model: str) -> Row:
+        problem = sdrank.solve(ratings, model, time_limit=0, **settings(model)).ranking.problem
+        return {
+            f"limit {limit} s": fastest(partial(solve_problem, problem, "cut", limit), most=1)
+            for limit in (0.5, 1, 2)
+        }
+
+    ratings = sdrank.read_ratings(bench.reviews(MILLION))
+    for model in ("quadratic", "absolute", "huber", "exponential"):
+        yield Case(model, "1,000,000 reviews", partial(isolated, partial(measure, model), 60))
+
+
+def committee(bench: Bench) -> Iterator[Case]:
+    for size in (USUAL, TENFOLD):
+        yield from _committee(bench, size)
+
+
+def _committee(bench: Bench, size: tuple[int, int, int]) -> Iterator[Case]:
+    path, top, (items, reviews, load) = bench.file(size), size[0] // 10, size
+    solved = partial(sdrank.solve, path, top=top)
+
+    def case(name: str, call: Callable[[], object] | None, *arguments: object) -> Case:
+        return timed(name, path, call, bench.command(*arguments))
+
+    judges, each = reviews // load // 3, reviews // items
+    call = partial(sdrank.assign, items, judges, each)
+    flags = ["--items", items, "--judges", judges, "--reviews", each]
+    yield case("plan", call, "plan", *flags)
+    yield case(
+        "plan --sheets", lambda: call(sheets=bench.new("s")), "plan", *flags, "--sheets", "s"
     )
 
+    yield case("init", None, "init", path, "--top", top, "-o", "competition.toml")
+    toml, record = bench.new("competition.toml"), bench.new("decision.json")
+    for made in (["init", path, "--top", top, "-o", toml], ["select", toml, "-o", record]):
+        subprocess.run([sys.executable, "-m", "sdrank", *map(str, made)], capture_output=True)
+    yield case("solve --top", lambda: solved().table, "solve", path, "--top", top)
+    yield case("solve competition.toml", lambda: sdrank.solve(toml).table, "solve", toml)
+    call = partial(sdrank.suggest, path, items // 2, top)
+    yield case("suggest", call, "suggest", path, "--budget", items // 2, "--top", top)
 
-def headline(bench: Bench) -> Iterator[Case]:
-    small = bench.file(*SIZES["paper"])
-    yield Case("import pandas, scipy.sparse", small, None, ["-c", "import pandas, scipy.sparse"])
-    yield Case("--help", small, None, command("--help"))
-    yield solving(small)
-    for size in (MEDIUM, SIZES["large"]):
-        path = bench.file(*size)
-        yield Case("pandas group means", path, None, ["-c", GROUP_MEANS, path])
-        yield solving(path, "quadratic")
-        yield solving(path)
+    for lottery in (None, "line", "maximin"):
+        call = partial(lambda kind: sdrank.select(solved(), top=top, lottery=kind), lottery)
+        flags = list(as_flags({"top": top, "lottery": lottery}))
+        yield case(f"select {lottery or ''}", call, "select", path, *flags)
+    rng, names = np.random.default_rng(bench.seed), pd.read_csv(path)["item"].unique()
+    columns = {"cost": rng.integers(10, 100, items), "school": rng.integers(0, top, items)}
+    roster = bench.save(f"roster of {items}", pd.DataFrame({"item": names, **columns}))
+    rules = {"items": roster, "funds": 40 * top, "at_most": {"school": 2}}
+    flags = ["--items", roster, "--funds", 40 * top, "--at-most", "school=2"]
+    yield case("select --funds", lambda: sdrank.select(solved(), **rules), "select", path, *flags)
+    yield case("verify", partial(sdrank.verify, record), "verify", record)
+    for name, write in (("report", sdrank.report), ("feedback", sdrank.feedback)):
+        out = "page.html" if name == "report" else "pages"
+        call = partial(lambda write, out: write(solved(), bench.new(out)), write, out)
+        yield case(name, call, name, path, "--top", top, "-o", out)
+
+
+def research(bench: Bench) -> Iterator[Case]:
+    for size in (USUAL, TENFOLD):
+        path, items = bench.file(size), size[0]
+        first, second = pd.read_csv(path)["item"].unique()[:2]
+        order, parity = (
+            sdrank.Order(first, second, 0.5),
+            sdrank.Parity("minority", "majority", 0.01),
+        )
+        for name, rules in (("an order", [order]), ("an order and parity", [order, parity])):
+            sdrank.Model(constraints=rules).save(model := bench.new("model.toml"))
+            case = bench.solving(path, str(model), python=True, shell=True, gap=1e-5)
+            yield Case(name, case.input, case.measure)
+
+        (study := bench.folder / f"{items} items.toml").write_text(STUDY.format(items=items))
+        arguments = bench.command("study", study, "--folder", "study")
+        yield timed("study, 40 trials", study, partial(sdrank.run_study, study), arguments)
+
+    for items in (200, 2_000):
+        drawn = sdrank.simulate("synthetic1", seed=bench.seed, items=items, judges=30, noise=5)
+        path = bench.save(f"{items:,} x 30", drawn.ratings.to_frame())
+        arguments = bench.command("compare", path, "--budget", 100, "--top", 25, "--trials", 4)
+        call = partial(sdrank.compare, path, 100, 25, trials=4)
+        yield timed("compare, 4 trials", path, call, arguments)
 
 
 def reading(bench: Bench) -> Iterator[Case]:
-    for size in (*SIZES.values(), MEDIUM):
-        path = bench.file(*size)
+    for path in map(bench.file, (USUAL, TENFOLD, MEDIUM, MILLION)):
         table = pd.read_csv(path)
         table.to_parquet(path.with_suffix(".parquet"))
-        yield Case("pandas.read_csv", path, partial(pd.read_csv, path), [])
+        yield timed("pandas.read_csv", path, partial(pd.read_csv, path), [])
         formats = [".csv", ".parquet"]
         if len(table) <= 100_000:
             table.to_excel(path.with_suffix(".xlsx"), index=False)
             formats.append(".xlsx")
         for saved in map(path.with_suffix, formats):
-            yield Case(f"read {saved.suffix}", path, partial(sdrank.read_ratings, saved), [])
-
-
-def presets(bench: Bench) -> Iterator[Case]:
-    for name, size in SIZES.items():
-        for preset in sdrank.PRESETS:
-            # These two take minutes on a million reviews.
-            slow = name == "large" and preset in ("absolute", "exponential")
-            yield solving(bench.file(*(MEDIUM if slow else size)), preset)
-            for solver in ("highs", "flow", "relaxed"):
-                path = bench.file(*((1_000, 5_000, 5) if name == "large" else size))
-                yield solving(path, preset, solver=solver)
-    for solver in ("highs-full", "flow-full"):
-        yield solving(bench.file(*SIZES["paper"], assignment="cyclic"), "quadratic", solver=solver)
-
-
-def committee(bench: Bench) -> Iterator[Case]:
-    page = bench.folder / "report.html"
-    for size in (SIZES["paper"], SIZES["10x"], (2_000, 9_000, 30), SIZES["large"]):
-        path, top = bench.file(*size), size[0] // 10
-        yield solving(path, top=top)
-        call = partial(
-            lambda path, top: sdrank.report(sdrank.solve(path, top=top), page), path, top
-        )
-        yield Case("report", path, call, command("report", path, "--top", top, "-o", page))
-        call = partial(sdrank.suggest, path, 50, top)
-        yield Case("suggest 50", path, call, command("suggest", path, "--budget", 50, "--top", top))
-
-
-def budgets(bench: Bench) -> Iterator[Case]:
-    for items, judges in ((200, 30), (2_000, 30), (2_000, 300)):
-        draw = partial(
-            sdrank.simulate, "synthetic1", seed=bench.seed, items=items, judges=judges, noise=5
-        )
-        full, seen = draw().ratings.to_frame(), draw(panels=5).ratings
-        path = bench.save(f"{items:,} x {judges}", full)
-        ask = partial(lambda cells, *cell: cells[cell], full.set_index(["item", "judge"])["score"])
-        for strategy in sdrank.STRATEGIES:
-            call = partial(sdrank.rank_with_budget, seen, ask, 100, 25, strategy=strategy)
-            yield Case(f"{strategy}, B=100", path, call, [])
-        if judges == 30:
-            call = partial(sdrank.compare, path, 100, 25, trials=4)
-            flags = ["--budget", 100, "--top", 25, "--trials", 4]
-            yield Case("compare, 4 trials", path, call, command("compare", path, *flags))
-
-
-def studies(bench: Bench) -> Iterator[Case]:
-    for items, trials in ((60, 40), (600, 40), (6_000, 40)):
-        path = bench.folder / f"{items:,} items, {trials} trials.toml"
-        path.write_text(STUDY.format(items=items, trials=trials))
-        yield Case(
-            "study, 3 models", path, partial(sdrank.run_study, path), ["-c", NEW_STUDY, path]
-        )
+            yield timed(f"read {saved.suffix}", path, partial(sdrank.read_ratings, saved), [])
 
 
 def shapes(bench: Bench) -> Iterator[Case]:
     tables = awkward_shapes(np.random.default_rng(bench.seed))
-    if bench.data:
-        jester = pd.read_csv(bench.data / "jester_dense.csv")
-        tables["jester transposed"] = jester.rename(columns={"item": "judge", "judge": "item"})
-    for name, table in tables.items():
-        path = bench.save(name, table)
-        yield from (
-            solving(path, model) for model in ("calibrated", "quadratic", "absolute", "huber")
-        )
-
-
-def real(bench: Bench) -> Iterator[Case]:
-    for path in sorted(bench.data.glob("*.csv")) if bench.data else ():
-        yield solving(path)
-        if path.stat().st_size > 175_000:
-            yield solving(path, top=10)
-            yield from (solving(path, model) for model in ("quadratic", "absolute", "huber"))
+    paths = [bench.save(name, table) for name, table in tables.items()]
+    real = sorted(bench.data.glob("*.csv")) if bench.data else []
+    for path in paths + [path for path in real if path.stat().st_size > 175_000]:
+        for model in ("calibrated", "quadratic", "absolute", "huber"):
+            yield bench.solving(path, model, python=True, shell=False, scale=None)
+        if path.stem.startswith("10 judges"):
+            yield bench.solving(path, "exponential", python=True, shell=False, scale=(-20, 30))
+            for model in ("favouritism", "group-adjusted"):
+                yield bench.solving(path, model, python=True, shell=False, scale=(-20, 30))
 
 
 PARTS = {
     part.__name__: part
-    for part in (headline, reading, presets, committee, budgets, studies, shapes, real)
+    for part in (million, presets, cvxpy, orders, limits, shapes, committee, research, reading)
 }
 
 
-@click.command()
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--match", default="", help="Only the cases whose 'feature, input' has this.")
+@click.option("--seed", default=lambda: int(np.random.default_rng().integers(10_000)), type=int)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), help="Real score files.")
-@click.option("--seed", default=0)
-@click.option("--only", multiple=True, type=click.Choice(list(PARTS)))
-def main(data: Path | None, seed: int, only: tuple[str, ...]) -> None:
+def main(parts: tuple[str, ...], match: str, seed: int, data: Path | None) -> None:
     show_machine()
+    # A forked measurement then times the call, not the import of the package.
+    _ = sdrank.solve
     with TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), seed, data)
-        for name in only or PARTS:
-            cases = PARTS[name](bench)
-            with click.progressbar(cases, label=name, show_pos=True, file=sys.stderr) as bar:
-                rows = [case.measure() for case in bar]
-            show(name, rows)
+        bench = Bench(Path(folder), seed, data and data.resolve())
+        for name in parts or PARTS:
+            rows = []
+            for case in PARTS[name](bench):
+                if re.search(match, f"{case.feature}, {case.input}"):
+                    found = case.measure()
+                    found = {"note": repr(found)} if isinstance(found, Exception) else found
+                    rows.append({"feature": case.feature, "input": case.input} | found)
+                    print(*(rounded(value) for value in rows[-1].values()), file=sys.stderr)
+            show(f"{name}, seed {seed}", [{k: rounded(v) for k, v in r.items()} for r in rows])
+
+
+def rounded(value: object) -> object:
+    return float(f"{value:.3g}") if isinstance(value, float) else value
 
 
 if __name__ == "__main__":
