@@ -83,8 +83,11 @@ def _as_read(ratings: Ratings, parts: Sequence[Part], given: Mapping[str, Any]) 
     ]
     stated = each[0] if all(one == each[0] for one in each) else {}
     stated = shortest({**stated, **given, "maximum": given.get("maximum") or ratings.maxima})
-    if ratings.weights and ratings.criteria is not None:
-        stated["score"] = dict(ReadOptions(score=stated.get("score")).criteria) | ratings.weights  # type: ignore[arg-type]
+    if ratings.weights:
+        stated["score"] = {
+            **dict(ReadOptions(score=stated.get("score", ())).criteria),
+            **ratings.weights,
+        }
     return stated
 
 

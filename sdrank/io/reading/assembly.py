@@ -201,7 +201,8 @@ def _settled(
         one, other = rows[at], rows[at + 1]
         problem = (
             f"{reviews.source}: {reviews.judge[one]!r} gave {reviews.item[one]!r} both "
-            f"{score[at]:g} ({reviews.places[one]}) and {score[at + 1]:g} ({reviews.places[other]})."
+            f"{score[at]:g} ({reviews.places[one]}) and "
+            f"{score[at + 1]:g} ({reviews.places[other]})."
         )
         if len({(reviews.item[row], reviews.judge[row]) for row in (one, other)}) > 1:
             remedy = "Delete one, or see ", Use(duplicates=...), ". If the spellings are different "

@@ -184,8 +184,8 @@ def repeated(problem: str, reviews: Reviews, key: Ints, rows: Ints, place: str) 
         problem += f" Column {' or '.join(found)} tells such rows apart."
         return unclear(problem, offers, *otherwise, code="repeated-review", place=place)
     offers = [Offer(f"The {way} counts", {"duplicates": way}) for way in ("last", "mean")]
-    otherwise = "If they are different entries or judges, give each a name of its own."
-    return unclear(problem, offers, otherwise, code="repeated-review", place=place)
+    cure = "If they are different entries or judges, give each a name of its own."
+    return unclear(problem, offers, cure, code="repeated-review", place=place)
 
 
 def _is_mostly_of(owner: Ints, value: Ints) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -15,7 +14,6 @@ from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Offer, Reading, Slot, as_score, unclear
 from sdrank.io.reading.structure import (
     doubt,
-    first_headed,
     follows,
     headed,
     is_numbers,
@@ -62,7 +60,11 @@ def roles_of(table: Table, options: ReadOptions, taken: Sequence[Column] = ()) -
     for name in _ROLES:
         if (stated := getattr(options, name)) is not None:
             # Groups and categories may be in a second file.
-            is_elsewhere = len(options.groups) and name in ("item_group", "judge_group", "category")
+            is_elsewhere = options.second_files and name in (
+                "item_group",
+                "judge_group",
+                "category",
+            )
             if column := table.get(stated) if is_elsewhere else table.find(stated, name):
                 found[name] = column
     taken = [*taken, *found.values(), *filter(None, map(table.get, dict(options.criteria)))]
@@ -73,7 +75,7 @@ def roles_of(table: Table, options: ReadOptions, taken: Sequence[Column] = ()) -
 
 
 def times_of(table: Table, taken: Sequence[Column]) -> tuple[str, ...]:
-    """When each row was filled in: the last full column of times, with its date if that is apart."""
+    """When each row was filled in: the last full column of times, with its date if apart."""
     found = [c for c in table.columns if c not in taken and c.holds_times]
     found = [column for column in found if not column.holds("").any()] or found
     first = {column: next(filter(None, column.glance.labels.texts)) for column in found}
@@ -92,7 +94,7 @@ def long_reading(
     criterion = roles.get("criterion") or _column_of_criteria(table, options)
     roles |= {"criterion": criterion} if criterion else {}
     taken = [*item, *judge, *roles.values()]
-    stated = {"item": keys(item), "judge": keys(judge), "anonymous": not judge}
+    stated: dict[str, Any] = {"item": keys(item), "judge": keys(judge), "anonymous": not judge}
     # Where each criterion has a row, the option may name criteria as well as the column of marks.
     named = [(n, w) for n, w in options.criteria if not criterion or table.get(n)]
     if named:
@@ -108,7 +110,9 @@ def long_reading(
     skipped = _subtotals(table, item[0], judge[0], scores) if judge else ()
     stated |= {name: column.key for name, column in roles.items()}
     stated |= {"layout": "rankings" if are_ranks else "long", "part": keys(parts) * prorated}
-    stated["score"] = [as_score(*pair) for pair in options.criteria] or map(as_score, keys(scores))
+    stated["score"] = [as_score(*pair) for pair in options.criteria] or [
+        *map(as_score, keys(scores))
+    ]
     return Reading(
         stated["layout"],
         keys(item),
@@ -122,7 +126,7 @@ def long_reading(
         are_ranks=are_ranks,
         filled_down=keys(c for c in (*item, *judge) if _heads_blocks(table, c, scores, skipped)),
         skipped=skipped,
-        options=stated | {"score": list(stated["score"])},
+        options=stated,
     )
 
 
@@ -308,25 +312,21 @@ def paired_reading(
     stems = {c: re.sub(r" ?\b(\d+|[a-f]$)", "", words(c.heading)).strip() for c in table.columns}
     scores = [c for c in table.columns if meaning(stems[c]).role is Role.SCORE]
     scores = [column for column in scores if not mentions_summary(column.heading)] or scores
-    for role, side in ((Role.JUDGE, item), (Role.ITEM, judge)):
-        names = [c for c in table.columns if meaning(stems[c]).role is role]
+    for across, down, side in ((Role.JUDGE, Role.ITEM, item), (Role.ITEM, Role.JUDGE, judge)):
+        names = [c for c in table.columns if meaning(stems[c]).role is across]
+        side = side or headed(table, down)[:1]
         if not side or not 2 <= len(names) == len(scores) or len({stems[c] for c in names}) > 1:
             continue
         places = [table.columns.index(c) for pair in zip(names, scores, strict=True) for c in pair]
         if places == sorted(places) or is_text(names[0]):
-            slots = [Slot((s.key,), named_by=n.key) for n, s in zip(names, scores, strict=True)]
             roles = roles_of(table, options, [*side, *names, *scores])
-            reading = Reading("long", (), (), tuple(slots), (("score", 1.0),))
-            return replace(
-                reading,
-                **{"item" if role is Role.JUDGE else "judge": keys(side)},  # type: ignore[arg-type]
-                across="judge" if role is Role.JUDGE else "item",
+            return Reading(
+                "long",
+                *((keys(side), ()) if down is Role.ITEM else ((), keys(side))),
+                tuple(Slot((s.key,), named_by=n.key) for n, s in zip(names, scores, strict=True)),
+                (("score", 1.0),),
+                across="judge" if down is Role.ITEM else "item",
                 roles={name: column.key for name, column in roles.items()},
                 time=times_of(table, side),
             )
     return None
-
-
-def has_scores_or_ranks(table: Table) -> bool:
-    """Whether a heading says that its column holds the scores."""
-    return bool(first_headed(table, Role.SCORE) or first_headed(table, Role.RANK))

@@ -238,7 +238,7 @@ def _is_numbering(line: Floats, rest: Floats) -> bool:
         if line[0] not in (0, 1) or not np.isin(steps, (0, 1)).all():
             is_shuffled = np.array_equal(np.sort(line), np.arange(len(line)) + 1)
             return is_shuffled and len(line) > _ENOUGH
-        return (len(line) > 2 and steps.all()) or (len(line) > _ENOUGH and steps.any())
+        return bool(steps.any()) and len(line) > (2 if steps.all() else _ENOUGH)
 
     return counts(line) and 2 * sum(map(counts, rest.T[:_SAMPLE])) < rest.shape[1]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Ints
+from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.limits import PAIR_TERMS
 from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Comparisons, Ratings
@@ -15,7 +15,7 @@ from sdrank.io.reading.long_tables import roles_of, times_of
 from sdrank.io.reading.names import positions, roster
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading, Slot
-from sdrank.io.reading.structure import combined, first_headed, is_text, keys
+from sdrank.io.reading.structure import combined, first_headed, headed, is_text, keys
 from sdrank.io.tables.headings import Role, words
 from sdrank.io.tables.scores import numbers_in
 from sdrank.io.tables.table import Column, Labels, NoScoresError, Table, folded
@@ -40,6 +40,8 @@ def ballot_reading(table: Table, judge: Sequence[Column], options: ReadOptions) 
     # With a column of items beside them, columns of numbers hold each judge's ranks.
     if not is_text(first) and (first_headed(table, Role.ITEM) or options.layout == "items-in-rows"):
         return None
+    voters = [] if options.anonymous else [*headed(table, Role.NAME), *headed(table, Role.JUDGE)]
+    judge = judge or [c for c in voters if c.filled == len(table) and c.distinct > 1][:1]
     roles = roles_of(table, options, [*judge, *ranks])
     return Reading(
         "rankings",
@@ -177,7 +179,7 @@ def read_pairs(table: Table, judge: Sequence[Column], options: ReadOptions) -> P
         raise NoScoresError(problem, table.listing(), code="no-scores", place=table.name)
     rows = np.flatnonzero(~(sides[0].labels.blank & sides[1].labels.blank))
 
-    def require(holds: Floats | Ints, column: Column, problem: str, cure: str) -> None:
+    def require(holds: Mask, column: Column, problem: str, cure: str) -> None:
         if not holds.all():
             table.refuse(rows[holds.argmin()], column, problem, cure, code="bad-comparison")
 

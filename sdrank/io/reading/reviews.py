@@ -106,7 +106,7 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
     slots, count = reading.slots, len(table)
     parts = {table[key].heading: _numbers(table, [key], options)[:, 0] for key in reading.parts}
     marks = [_marks(table, reading, at, parts, options) for at in range(len(reading.criteria))]
-    scored = reduce(np.logical_or, (~np.isnan(cells) for cells in marks))
+    scored: Any = reduce(np.logical_or, (~np.isnan(cells) for cells in marks))
     gaps = _gaps(table, reading)
     row: Ints | slice = slice(None)
     slot: Any = 0
@@ -114,13 +114,13 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
         # The first row and the first slot are kept whole, so that a name without a score is too.
         kept = scored | (gaps != Gap.UNASSIGNED)
         kept[:1] = kept[:, 0] = True
-        REVIEWS.check(np.count_nonzero(kept), f"Split {table.source} into smaller competitions.")
+        REVIEWS.check(int(kept.sum()), f"Split {table.source} into smaller competitions.")
         row, slot = np.nonzero(kept)
 
     def spread(labels: Labels) -> Labels:
         return Labels(labels.codes[row], labels.texts)
 
-    names = {}
+    names: dict[str, Labels] = {}
     for role, named_by in (("item", reading.item), ("judge", reading.judge)):
         if role == reading.across:
             names[role] = _slot_names(table, reading, scored, row, slot)
@@ -129,7 +129,13 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
     if "judge" not in names or (options.anonymous and reading.across == "judge"):
         each = np.arange(count)[row] if "judge" not in names else np.arange(len(slot))
         names["judge"] = _anonymous(each, scored[row, slot], table.name if among else "")
-    used = {*reading.item, *reading.judge, *reading.roles.values(), *reading.time, *reading.parts}
+    used: set[str | None] = {
+        *reading.item,
+        *reading.judge,
+        *reading.roles.values(),
+        *reading.time,
+        *reading.parts,
+    }
     used |= {key for one in slots for key in (*one.marks, one.named_by, one.comment)}
     others = [c for c in table.columns if c.key not in used and c.heading]
     others += [table[among]] if among and among not in used else []
@@ -205,7 +211,7 @@ def _gaps(table: Table, reading: Reading) -> NDArray[np.int8]:
     gaps = np.zeros((len(table), len(reading.slots)), dtype=np.int8)
     for at, slot in enumerate(reading.slots):
         if reading.across:
-            is_named = slot.named_by and ~table[slot.named_by].labels.blank
+            is_named = ~table[slot.named_by].labels.blank if slot.named_by else False
             gaps[:, at] = np.where(is_named, Gap.OUTSTANDING, Gap.UNASSIGNED)
         for column in (table[key] for key in (*slot.marks, *reading.parts) if key):
             if column.plain_numbers is None:

@@ -50,7 +50,7 @@ def rubric(
         if (above := marks[name] > most).any():
             place = found.place(int(above.argmax()))
             raise InputError(
-                f"At {place}, {marks[name][above][0]:g} is above the maximum of {name!r}, {most:g}.",
+                f"{place}: {marks[name][above][0]:g} is above the {most:g} that {name!r} allows.",
                 *("Correct it, or state another with ", Use(maximum=...), "."),
                 code="above-maximum",
                 place=place,
@@ -74,15 +74,15 @@ def _sizes(rubric: Rubric) -> tuple[Floats, str]:
 
 def weighted_mean(rubric: Rubric, weights: Floats, notices: list[Notice]) -> Floats:
     """Each review's score. A blank counts as the share of its maximum that the others reached."""
-    weights, filled = weights / weights.max(), ~np.isnan(rubric.marks)
+    filled = ~np.isnan(rubric.marks)
     partial = np.flatnonzero(filled.any(axis=1) & ~filled.all(axis=1))
-    sizes = np.ones(len(weights))
+    possible = filled @ weights
     if len(partial):
         sizes, basis = _sizes(rubric)
         notices.append(_blank_notice(rubric, partial, f"The others count for it, by {basis}."))
-    possible = filled @ (weights * sizes) / (weights @ sizes / weights.sum())
-    with np.errstate(over="ignore"):
-        return np.nan_to_num(rubric.marks) @ weights / np.where(possible > 0, possible, np.nan)
+        possible[partial] = filled[partial] @ (weights * sizes) / np.average(sizes, weights=weights)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.nan_to_num(rubric.marks) @ weights / possible
 
 
 def prorated(totals: Floats, parts: Rubric, restate: bool, notices: list[Notice]) -> Floats:

@@ -42,7 +42,7 @@ class Split(NamedTuple):
 def split_headings(source: str, headings: Sequence[str], options: ReadOptions) -> Split | None:
     """The two parts of each heading, if the headings are every name with every criterion."""
     wanted = {folded(name) for name, _ in options.criteria}
-    for left, right, marked in _products(headings):
+    for left, right, marked in products(headings):
         for names, criteria in ((left, right), (right, left)):
             if wanted and wanted <= set(map(folded, criteria)):
                 return Split(names, criteria, options.criteria)
@@ -80,7 +80,7 @@ def _like_names(parts: list[str]) -> int:
     )
 
 
-def _products(headings: Sequence[str]) -> Iterator[tuple[list[str], list[str], bool]]:
+def products(headings: Sequence[str]) -> Iterator[tuple[list[str], list[str], bool]]:
     """Each way to cut the headings into a full grid, and whether the cut is clearly marked."""
     if len(headings) < 4:
         return

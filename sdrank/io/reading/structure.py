@@ -66,8 +66,8 @@ def is_numbers(column: Column) -> bool:
 
 def is_row_numbers(column: Column) -> bool:
     """Whether the column counts the rows. A few scores may rise so by chance."""
-    steps = np.diff(column.numbers[np.isfinite(column.numbers)]) if is_numbers(column) else []
-    return len(steps) > (2 if column.heading else 0) and bool(np.all(np.equal(steps, 1)))
+    steps = np.diff(column.numbers[np.isfinite(column.numbers)])
+    return len(steps) > (2 if column.heading else 0) and bool((steps == 1).all())
 
 
 def could_name(column: Column) -> bool:

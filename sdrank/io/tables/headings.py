@@ -54,7 +54,8 @@ _DETAILS = _any("""title name group description abstract author city email mail 
     timestamp duration year age gender status decision award prize room table session round heat
     order slot bib weight confidence expertise version fee budget amount cost zip postcode url
     level index unnamed bonus penalty titel titre grade seed department size length pages members
-    experience price booth lane day flight truth funded nummer startnummer tisch raum jahr numero""")
+    experience price booth lane day flight truth funded nummer startnummer tisch raum jahr
+    numero""")
 _CRITERIA = _any("""originality novelty creativity innovation execution presentation clarity quality
     impact relevance significance feasibility technical technique design content delivery style
     soundness method methodology taste appearance artistry artistic difficulty usability

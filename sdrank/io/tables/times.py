@@ -45,12 +45,10 @@ def read_times(cells: pa.ChunkedArray) -> Times | None:
         for day_first, month in ((False, r"^"), (True, r"^\d\d?[-/]"))
         if not pc.any(pc.match_substring_regex(cells, month + r"(1[3-9]|[23]\d)[-/]")).as_py()
     ]
-    if len(either) == 2 and not np.array_equal(*(t.argsort(kind="stable") for t in either)):
+    if len(either) == 2 and not np.array_equal(either[0].argsort(), either[1].argsort()):
         return None
     # Either way the order is the same, and judging takes days rather than months.
-    return min(
-        either, key=lambda times: pd.Series(times).max() - pd.Series(times).min(), default=None
-    )
+    return min(either, key=lambda times: np.ptp(times[~np.isnat(times)].view(int)), default=None)
 
 
 def _parsed(cells: pa.ChunkedArray, day_first: bool) -> Times:
