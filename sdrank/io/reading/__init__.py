@@ -88,21 +88,22 @@ def read_tables(
         ratings = with_statements(as_comparisons(with_rounds(ratings, rounds), unlisted), options)
     else:
         ratings = with_rounds(with_statements(ratings, options), rounds)
-    notices = [Notice(f"Not counted as scores: {some(left_out, 20)}.", code="left-out")]
+
     return replace(
         ratings,
         summary=_summary(ratings, left_out),
-        notices=(*notices[: bool(left_out)], *ratings.notices, *_shortfalls(ratings)),
+        notices=(*ratings.notices, *_shortfalls(ratings)),
         competition=_with_defaults(competition, parts[0]),
-        files=tuple(_files(named[: competition is not None], sources, options)),
+        files=tuple(_files(competition, sources, options)),
         origin=_origin(named, given, options),
     ), parts
 
 
 def files_of(source: TableSource | Sequence[TableSource]) -> list[str]:
     """The files that reading this would open: a folder's, or all that a competition file names."""
-    named, competition, sources = _resolved(source)
-    return _files(named[: competition is not None], sources, ReadOptions.of(competition))
+    competition = competition_of(source)
+    sources = [*score_files(competition)] if competition else _resolved(source)[2]
+    return _files(competition, sources, ReadOptions.of(competition))
 
 
 def _resolved(source: Any) -> tuple[list[TableSource], SettingsFile | None, list[TableSource]]:
@@ -114,14 +115,20 @@ def _resolved(source: Any) -> tuple[list[TableSource], SettingsFile | None, list
     if len(named) > 1:
         problem = f"{competition.path} names its own files."
         raise InputError(problem, "Give it alone.", code="bad-value", place=str(competition.path))
-    return named, competition, [*score_files(competition)]
+    if not (files := score_files(competition)):
+        problem, cure = f"{competition.path} names no scores.", 'Add a line: files = ["scores.csv"]'
+        raise InputError(problem, cure, code="no-scores", place=str(competition.path))
+    return named, competition, [*files]
 
 
 def _is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and source != "-"
 
 
-def _files(own: list[TableSource], sources: list[TableSource], options: ReadOptions) -> list[str]:
+def _files(
+    competition: SettingsFile | None, sources: list[TableSource], options: ReadOptions
+) -> list[str]:
+    own = [competition.path] if competition else []
     return [str(one) for one in (*own, *expanded(sources), *options.second_files) if _is_path(one)]
 
 
@@ -160,6 +167,14 @@ def _shortfalls(ratings: Ratings) -> Iterator[Notice]:
     if ratings.category is not None and (lacking := ratings.category == "").any():
         names = some(ratings.items[lacking])
         yield Notice(f"Ranked together for lack of a category: {names}.", code="no-category")
+    for heading, cells in () if ratings.item_columns is None else ratings.item_columns.items():
+        if (
+            ratings.category is None
+            and name_key(str(heading)) == "category"
+            and cells.nunique() > 1
+        ):
+            remedy = "To rank within each, add ", Use(category=heading), "."
+            yield Notice("The ranks are across all categories.", *remedy, code="all-categories")
     counts = ratings.reviews
     usual = np.median(counts[counts > 0]) if len(ratings) and ratings.reached is None else 0
     if len(few := np.flatnonzero((counts > 0) & (2 * counts <= min(usual, 4)) & (usual > 2))):

@@ -42,7 +42,10 @@ class Locator:
 def assemble(reviews: Reviews, options: ReadOptions) -> Ratings:
     """The ratings, in which a judge may still have scored an item once in each round."""
     REVIEWS.check(len(reviews), f"Split {reviews.source} into smaller competitions.")
-    notices = list(reviews.notices)
+    notices = [
+        Notice(f"A blank in column {key!r} was read as the name above it.", code="filled-down")
+        for key in reviews.reading.filled_down
+    ]
     items, judges = (roster(side, options.exact_names) for side in (reviews.item, reviews.judge))
     for kind, names in (("item", items), ("judge", judges)):
         names.require_plain_merges(reviews.source)

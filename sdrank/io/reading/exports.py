@@ -60,7 +60,10 @@ def _operators(table: Table) -> Table:
 
 def _question_labels(table: Table) -> Table:
     """Qualtrics' table under the questions' labels, without its further headings and previews."""
-    start, status = table.find("startdate", "ignore"), table.get("status")
+    start, status = (
+        table.find("startdate", "ignore"),
+        table.get("status") or table.get("responsetype"),
+    )
     above = np.logical_and.accumulate(~start.labels.where(is_time))
     previews = status.labels.where({"Survey Preview", "1"}.__contains__) if status else False
     headings = [column.heading for column in table.columns]

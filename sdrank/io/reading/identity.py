@@ -15,7 +15,7 @@ from sdrank.io.reading.names import Roster, positions, roster
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Offer, unclear
 from sdrank.io.reading.reviews import Reviews
-from sdrank.io.reading.structure import combined, is_text
+from sdrank.io.reading.structure import combined, has_one_each, is_text
 from sdrank.io.tables.headings import is_comment, is_confidence, is_grouping, is_id, words
 from sdrank.io.tables.table import Column, Labels, name_key
 
@@ -66,34 +66,28 @@ def other_columns(reviews: Reviews, items: Roster, judge: Ints, options: ReadOpt
             continue
         column = Column(key, cells, key=key)
         sample = column.take(glance)
-        if is_comment(key) and (reviews.sheet_row is None or key == "comments"):
+        if is_comment(key) and (not reviews.reading.across or key == "comments"):
             others.comments[key] = cells
             continue
-        values, counts = _spread(sample.labels, items.codes[glance])
-        if 2 * np.sum(values > 1) <= np.sum(counts > 1) or is_grouping(key):
-            values, counts = _spread(column.labels, items.codes)
-            if (values > 1).any():
-                alike = Labels.of(column.labels.codes, list(map(name_key, column.labels.texts)))
-                values, counts = _spread(alike, items.codes)
-            if (values <= 1).all():
-                rows = np.flatnonzero(~column.labels.blank & (items.codes >= 0))[::-1]
-                others.of_items[key] = np.full(len(items.names), "", dtype=object)
-                texts = np.array(column.labels.texts, dtype=object)
-                others.of_items[key][items.codes[rows]] = texts[column.labels.codes[rows]]
+        if is_grouping(key) or _is_mostly_of(items.codes[glance] + 1, sample.labels):
+            labels = column.labels
+            rows = np.flatnonzero(~labels.blank & (items.codes >= 0))[::-1]
+            owner = items.codes[rows]
+            if not (is_one := has_one_each(owner, labels.codes[rows])):
+                labels = Labels.of(labels.codes, list(map(name_key, labels.texts)))
+            if is_one or has_one_each(owner, labels.codes[rows]):
+                found = np.full(len(items.names), -1)
+                found[owner] = column.labels.codes[rows]
+                others.of_items[key] = np.array([*column.labels.texts, ""], dtype=object)[found]
                 continue
             if options.duplicates != "mean":
-                _require_one_entry(reviews, items, judge, column, alike, options)
-        if is_text(sample) and np.mean([" " in text for text in sample.labels.texts]) > 0.5:
-            is_of_judges = _values_of(judge[glance] + 1, sample.labels.codes).max() < 2
-            others.comments.update({} if is_of_judges and len(glance) > 5 else {key: cells})
+                _require_one_entry(reviews, items, judge, column, labels, options)
+        is_prose = np.mean([" " in text for text in sample.labels.texts]) > 0.5 and is_text(sample)
+        if is_prose and not (
+            len(glance) > 5 and has_one_each(judge[glance] + 1, sample.labels.codes)
+        ):
+            others.comments[key] = cells
     return others
-
-
-def _spread(labels: Labels, owner: Ints) -> tuple[Ints, Ints]:
-    """How many different texts each owner has, and in how many rows."""
-    rows = ~labels.blank & (owner >= 0)
-    counts = np.bincount(owner[rows])
-    return _values_of(owner[rows], labels.codes[rows], len(counts)), counts
 
 
 def _require_one_entry(
@@ -117,13 +111,13 @@ def _require_one_entry(
     pairs = combined(entry, value)
     is_reviewed = np.bincount(pairs)[pairs][values[entry] > 1].min() > 1
     is_numbered = all(name.isdigit() for name in items.names[:_GLANCE])
-    is_of_judges = _values_of(judge[rows] + 1, value).max() < 2
+    is_of_judges = has_one_each(judge[rows] + 1, value)
     is_event = bool(re.fullmatch(_EVENTS, words(column.key)))
     if is_event:
         is_two = is_reviewed or whole >= split or (is_numbered and is_of_judges)
     elif is_numbered or any(map(is_id, reviews.reading.item)):
         is_two = False
-    elif _values_of(value, item).max() < 2:
+    elif has_one_each(value, item):
         is_two = whole >= split
     else:
         is_usual = (
@@ -173,7 +167,7 @@ def repeated(problem: str, reviews: Reviews, key: Ints, rows: Ints, place: str) 
             order = (
                 ["judge", "round", "category"] if reading.across else ["round", "category", "item"]
             )
-        elif _is_mostly_of(reviews.judge.codes[rows], column.take(rows).labels.codes):
+        elif _is_mostly_of(reviews.judge.codes[rows], column.take(rows).labels):
             order = ["judge", *order] if reading.judge else order
         elif re.fullmatch(_EVENTS, words(column.key)):
             order = ["category", "criterion", "item"]
@@ -188,8 +182,9 @@ def repeated(problem: str, reviews: Reviews, key: Ints, rows: Ints, place: str) 
     return unclear(problem, offers, cure, code="repeated-review", place=place)
 
 
-def _is_mostly_of(owner: Ints, value: Ints) -> bool:
-    """Whether most owners with several rows have one value."""
+def _is_mostly_of(owner: Ints, labels: Labels) -> bool:
+    """Whether most owners with several filled rows have one text."""
+    owner, value = owner[~labels.blank], labels.codes[~labels.blank]
     values, counts = _values_of(owner, value), np.bincount(owner)
     return bool(np.sum((values == 1) & (counts > 1)) >= np.sum(values > 1))
 
@@ -205,10 +200,10 @@ def _telling_apart(reviews: Reviews, key: Ints, rows: Ints) -> Iterator[Column]:
             continue
         codes = own.labels.codes
         is_of_names = any(
-            _is_mostly_of(side.codes[rows], codes) for side in (reviews.item, reviews.judge)
+            _is_mostly_of(side.codes[rows], own.labels) for side in (reviews.item, reviews.judge)
         )
         is_regular = 4 * repeats > len(key) and 3 * own.distinct <= 2 * len(key)
-        is_wide = reviews.sheet_row is not None
+        is_wide = reviews.reading.across == "judge"
         remaining = len(key) - combined(key, codes).max() - 1
         if 2 * remaining <= repeats and (is_of_names or is_regular or is_wide or name in _TABLES):
             left[column] = remaining, not is_text(own)
@@ -217,15 +212,15 @@ def _telling_apart(reviews: Reviews, key: Ints, rows: Ints) -> Iterator[Column]:
 
 def require_one_row_an_item(reviews: Reviews, items: Roster, judge: Ints, scored: Mask) -> None:
     """In a wide sheet, two rows with one name may be two entries, though no judge scored both."""
-    if reviews.sheet_row is None:
+    if reviews.reading.across != "judge":
         return
-    rows = np.flatnonzero(scored & (reviews.sheet_row >= 0))
+    rows = np.flatnonzero(scored)
     apart = [reviews.labels["round"].codes[rows]] if "round" in reviews.labels else []
     apart += [
         Column("", reviews.others[k]).labels.codes[rows] for k in _TABLES if k in reviews.others
     ]
-    entry, row = combined(items.codes[rows], *apart), reviews.sheet_row[rows]
-    heads = np.flatnonzero(np.diff(row, prepend=-1))
+    entry, row = combined(items.codes[rows], *apart), reviews.places.lines[rows]
+    heads = np.flatnonzero(np.diff(row, prepend=-1) | np.diff(entry, prepend=-1))
     if len(heads) == len(pd.unique(entry[heads])):
         return
     # A row that was only pasted twice adds no judge to the first.
@@ -267,8 +262,12 @@ def self_reviews(
 
 
 def _may_share(names: Names, judges: Names) -> bool:
-    keys = (set(name_key("\0".join(side.tolist())).split("\0")) for side in (judges, names))
-    return not next(keys).isdisjoint(next(keys))
+    of_judges, of_items = (name_key("\0".join(["", *side.tolist()])) for side in (judges, names))
+    keys = set(of_judges.split("\0")[1:])
+    # Ids such as J07 and P12 are told apart by their first letters, without cutting them all out.
+    if not any(f"\0{first}" in of_items for first in {key[:1] for key in keys}):
+        return False
+    return not keys.isdisjoint(of_items.split("\0"))
 
 
 def names_the_author(heading: str) -> bool:

@@ -144,7 +144,7 @@ def score_candidates(table: Table, taken: Sequence[Column]) -> list[Column]:
         for column in table.columns
         if column not in taken
         and column.heading
-        and meaning(column.heading).role in (None, Role.SCORE)
+        and meaning(column.heading).role in (None, Role.SCORE, Role.ITEM)
         and not (is_id(column.heading) or is_confidence(column.heading))
         # A "Grade" that holds numbers may be a mark, and so may a French or German "Note".
         and (words(column.heading) in ("note", "grade", "level") or not is_detail(column.heading))
@@ -209,7 +209,7 @@ def _likely_scores(
         return not (follows(column, item) or follows(column, judge) or is_row_numbers(column))
 
     numbers = score_candidates(table, taken)
-    numbers = list(filter(varies, numbers)) or numbers
+    numbers = (len(numbers) > 1 and list(filter(varies, numbers))) or numbers
     if scored := [column for column in named if column in numbers]:
         return [column for column in scored if doubt(column) == doubt(scored[0])]
     # The verdict may be in words, and the only numbers say how sure the judge was.

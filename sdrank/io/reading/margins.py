@@ -100,107 +100,87 @@ def margins(
     kinds = np.array(label_kinds(labels, of_judges, apart is not None))
     out, doubts = kinds == "margin", {}
     plain = np.flatnonzero(kinds == "name")
-    for at in np.flatnonzero(kinds == "suspect").tolist():
-        rest = cells[:, plain if len(plain) else np.flatnonzero(kinds == "suspect")]
-        above = cells[:, plain[plain < at]]
-        is_inside = len(plain) > 0 and plain[0] < at < plain[-1]
-        sign = _sign_of_margin(labels[at], cells[:, at], rest, above) if len(plain) else ""
-        if (
-            sign == "proof"
-            or (sign != "chance" and apart is not None and apart[at])
-            or (sign == "chance" and np.count_nonzero(kinds != "name") > 1)
-        ):
-            out[at] = True
-        elif sign or not (is_inside or _passes_as_name(labels[at], apart is None)):
-            doubts[at] = "its name may be that of a statistic or a detail"
-    examined = plain if apart is not None and len(plain) <= _SMALL else _ends(plain)
-    for at in examined[::-1].tolist():
+    is_small = apart is not None and len(plain) <= _SMALL
+    examined = plain if is_small else np.union1d(plain[:_EDGE], plain[-_EDGE:])
+    for at in (*np.flatnonzero(kinds == "suspect").tolist(), *examined[::-1].tolist()):
         others = plain[(plain != at) & ~out[plain]]
-        if len(others) and not _is_beyond_doubt(labels[at], of_judges):
-            signs = _signs(labels, cells, at, others, apart)
-            out[at] = len(signs) > 1
-            doubts |= {at: signs[0]} if len(signs) == 1 else {}
+        if kinds[at] == "suspect":
+            signs = _signs_of_suspect(
+                labels[at], cells, at, others, bool((kinds != "name").sum() > 1)
+            )
+        elif len(others) and not (is_numbered(labels[at]) or mentions_judge(labels[at])):
+            signs = _signs_of_name(labels, cells, at, others, apart is not None)
+        else:
+            continue
+        signs += ["it stands apart from the scores"] * bool(apart is not None and apart[at])
+        out[at] = len(signs) > 1
+        doubts |= {at: signs[0]} if len(signs) == 1 else {}
     return Margins(out, doubts)
 
 
-def _ends(lines: Ints) -> Ints:
-    return np.union1d(lines[:_EDGE], lines[-_EDGE:])
-
-
-def _passes_as_name(label: str, is_row: bool) -> bool:
-    """Max and Mark are names unless their numbers say otherwise, and so is the film Mean Girls."""
-    return words(label) in ("max", "min", "mark", "n", "sd", "song") or (
-        is_row and bool(label) and not is_summary(label) and " " in words(label)
+def _signs_of_suspect(
+    label: str, cells: Floats, at: int, others: Ints, has_more: bool
+) -> list[str]:
+    """The signs that a line is what its label may mean. A proof counts twice."""
+    sign, line, rest = (
+        "its name may be that of a statistic or a detail",
+        cells[:, at],
+        cells[:, others],
     )
+    rows = np.flatnonzero(~np.isnan(line) & ~np.isnan(rest).all(axis=1))[:_SAMPLE]
+    is_person = words(label) in ("max", "min", "mark", "n", "sd", "song")
+    if not len(rows):
+        return [sign] * 2 * bool(np.isnan(line).all() and not may_be_person(label))
+    is_top = not np.ptp(line[rows]) and line[rows[0]] >= np.nanmax(rest) and len(rows) > 1
+    if _is_off_scale(line, rest) or _is_finer(line, rest) or words(label) == "weight":
+        return [sign] * 2
+    # A subtotal sums up only the lines just before it.
+    before = others[others < at][::-1][:_SAMPLE] if mentions_total(label) else others[:0]
+    for lines in (others, *(before[:count] for count in range(2, len(before) + 1))):
+        if _is_statistic(line[rows], cells[rows][:, lines]) or (
+            is_top and re.search("(?i)max|out of|possible", label)
+        ):
+            return [sign] * (1 + (has_more or len(rows) >= _ENOUGH or not may_be_person(label)))
+    # Max is a judge unless the numbers say otherwise, and Mean Girls is a film.
+    is_title = " " in words(label) and mentions_total(label) and not is_summary(label)
+    return [sign] * (not (is_person or is_title or others[0] < at < others[-1]))
 
 
-def _is_beyond_doubt(label: str, of_judges: bool) -> bool:
-    return is_numbered(label) or (of_judges and mentions_judge(label))
-
-
-def _sign_of_margin(label: str, line: Floats, rest: Floats, above: Floats) -> str:
-    """Whether the numbers bear out a suspect label: 'proof', 'chance' if too few do, or ''."""
-    given = np.flatnonzero(~np.isnan(line) & ~np.isnan(rest).all(axis=1))[:_SAMPLE]
-    is_person = may_be_person(label)
-    if not len(given):
-        return "" if is_person or _passes_as_name(label, True) else "proof"
-    if _is_off_scale(line, rest) or _is_finer(line, rest) or _is_rank(line, rest):
-        return "proof"
-    is_top = np.ptp(line[given]) == 0 and line[given[0]] >= np.nanmax(rest) and len(given) > 1
-    if words(label) == "weight" or (is_top and re.search("max|out of|possible", label.lower())):
-        return "proof"
-    rows = [(line[row], rest[row][~np.isnan(rest[row])]) for row in given]
-    fits = (rest.shape[1] > 1 or not is_person) and any(
-        all(abs(value - statistic(others)) < 0.051 for value, others in rows)
+def _is_statistic(line: Floats, rest: Floats) -> bool:
+    rows = [row[~np.isnan(row)] for row in rest]
+    return _is_rank(line, rest) or any(
+        all(
+            len(row) and abs(value - statistic(row)) < 0.051
+            for value, row in zip(line, rows, strict=True)
+        )
         for statistic in _STATISTICS
-        if not is_person or words(label) in ("max", "min", "n", "sd")
-    )
-    if fits or (mentions_total(label) and _is_subtotal(line, above)):
-        return "chance" if is_person and len(given) < _ENOUGH else "proof"
-    return ""
-
-
-def _is_subtotal(line: Floats, above: Floats) -> bool:
-    """Whether it is the sum or the mean of the lines just before it."""
-    before, given = above.T[::-1][:1000], ~np.isnan(line)
-    sums, counts = np.nancumsum(before[:, given], 0), np.cumsum(~np.isnan(before[:, given]), 0)
-    return any(
-        (np.abs(statistic[1:] - line[given]) < 0.051).all(axis=1).any()
-        for statistic in (sums, sums / np.maximum(counts, 1))
     )
 
 
-def _signs(
-    labels: Sequence[str], cells: Floats, at: int, others: Ints, apart: Mask | None
+def _signs_of_name(
+    labels: Sequence[str], cells: Floats, at: int, others: Ints, is_column: bool
 ) -> list[str]:
     """The signs that a line with an ordinary label is no item or judge. A proof counts twice."""
     line, rest = cells[:, at], cells[:, others]
-    if np.isnan(line).all():
-        return []
+    derived = "its numbers can be worked out from the others"
     evidence = _sum_or_mean(line, cells[:, others[others < at]])
     if evidence >= _ENOUGH or (_is_rank(line, rest) and len(line) >= _ENOUGH):
-        return ["it is a statistic of the others"] * 2
-    signs = ["its numbers can be worked out from the others"] * bool(evidence)
-    if apart is None:
-        return signs
-    numbered = sum(
-        is_numbered(labels[other]) and not labels[other].isdigit() for other in others[:_SAMPLE]
-    )
-    gaps = np.isnan(rest).mean(axis=0)
-    numbers = {
-        "its numbers are far from the others": _is_off_scale(line, rest),
-        "its numbers look like a numbering": _is_numbering(line, rest),
-        "it holds only 0 and 1": set(line.tolist()) == {0, 1} and np.nanmedian(rest) > 2,
-        "its numbers can be worked out from the others": _is_derived(line, rest),
-        "it alone has no gaps": len(line) > 9 and gaps.min() > 0.3 and not np.isnan(line).any(),
-    }
+        return [derived] * 2
+    signs = [derived] * bool(evidence)
     # What describes the rows does so for nearly all of them.
-    if np.isnan(line).mean() < 0.25:
-        signs = signs or [sign for sign, holds in numbers.items() if holds][:1]
-    signs += ["the other columns are numbered"] * (
-        numbered >= max(2, 0.6 * min(len(others), _SAMPLE))
-    )
-    return signs + ["it stands apart from the scores"] * bool(apart[at])
+    if is_column and not signs and np.isnan(line).mean() < 0.25:
+        is_sparse = len(line) > 9 and np.isnan(rest).mean(axis=0).min() > 0.3
+        numbers = {
+            "its numbers are far from the others": _is_off_scale(line, rest),
+            "its numbers look like a numbering": _is_numbering(line, rest),
+            "it holds only 0 and 1": set(line.tolist()) == {0, 1} and np.nanmedian(rest) > 2,
+            derived: _is_derived(line, rest),
+            "it alone has no gaps": is_sparse and not np.isnan(line).any(),
+        }
+        signs = [sign for sign, holds in numbers.items() if holds][:1]
+    numbered = [is_numbered(labels[n]) and not labels[n].isdigit() for n in others[:_SAMPLE]]
+    is_odd = is_column and sum(numbered) >= max(2, 0.6 * len(numbered))
+    return signs + ["the other columns are numbered"] * is_odd
 
 
 def _is_off_scale(line: Floats, rest: Floats) -> bool:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sdrank.data.arrays import Ints, Names
 from sdrank.data.errors import InputError, some
@@ -77,7 +79,7 @@ def _order(texts: list[str]) -> Ints:
     """The order that sorts the texts. Ids of up to eight bytes sort faster as numbers."""
     if len(texts) > 200 and max(map(len, texts)) <= 8 and "".join(texts).isascii():
         return np.array(texts, dtype="S8").view(">u8").astype(np.uint64).argsort()
-    return np.fromiter(sorted(range(len(texts)), key=texts.__getitem__), np.int64, len(texts))
+    return pc.sort_indices(pa.array(texts, pa.string())).to_numpy()
 
 
 def _may_clash(texts: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Judges' ordered lists, and statements that one item is better than another."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -210,13 +210,14 @@ def read_pairs(table: Table, judge: Sequence[Column], options: ReadOptions) -> P
     )
 
 
-def from_pairs(tables: Sequence[Pairs], source: str, options: ReadOptions) -> Ratings:
-    """Ratings that hold only these comparisons."""
+def from_pairs(
+    tables: Sequence[Pairs], source: str, ignores: Callable[[str, str], bool], options: ReadOptions
+) -> Ratings:
+    """Ratings that hold only these comparisons, but for those of items or judges to ignore."""
     sides = Labels.joined([*(one.better for one in tables), *(one.worse for one in tables)])
     judge = Labels.joined([one.judge for one in tables])
-    unwanted = set(map(folded, options.ignore))
-    out = sides.where(lambda name: folded(name) in unwanted).reshape(2, -1).any(axis=0)
-    kept = ~(out | judge.where(lambda name: folded(name) in unwanted))
+    out = sides.where(lambda name: ignores("item", name)).reshape(2, -1).any(axis=0)
+    kept = ~(out | judge.where(lambda name: ignores("judge", name)))
     items = roster(sides.take(np.tile(kept, 2)), options.exact_names)
     judges = roster(judge.take(kept), options.exact_names)
     items.require_plain_merges(source)

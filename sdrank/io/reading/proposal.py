@@ -28,7 +28,7 @@ from sdrank.io.reading.structure import (
     with_surname,
 )
 from sdrank.io.reading.wide_sheets import wide_offers, wide_reading
-from sdrank.io.tables.headings import WEAK, Role, meaning, names_a_judge, words
+from sdrank.io.tables.headings import WEAK, Role, is_criterion, is_id, meaning, names_a_judge, words
 from sdrank.io.tables.numbers import is_number
 from sdrank.io.tables.table import Column, NoScoresError, Table
 from sdrank.io.tables.times import is_time
@@ -36,7 +36,7 @@ from sdrank.io.tables.times import is_time
 _BY_NAME = "Name the columns with ", Use(item=..., judge=..., score=...), "."
 
 
-def propose(table: Table, options: ReadOptions, export: Export, owner: str | None) -> Reading:
+def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> Reading:
     """The reading. `owner` is the column, file or sheet, that may name the judge of every row."""
     item: Names = [table.find(name, "item") for name in options.item]
     judge: Names = [table.find(name, "judge") for name in options.judge]
@@ -56,7 +56,11 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str | Non
         return reading
     is_exact = any(not doubt(column) for column in headed(table, Role.SCORE))
     is_stated = options.layout or options.criteria or (options.item and options.judge)
-    if item and judge and (is_exact or is_stated or len(table) < 2 or repeats(item[0]) or repeats(judge[0])):
+    if (
+        item
+        and judge
+        and (is_exact or is_stated or len(table) < 2 or repeats(item[0]) or repeats(judge[0]))
+    ):
         return long_reading(table, item, judge, options)
     survey = Survey(table, item, judge, options)
     long = long_shapes(survey)
@@ -72,7 +76,11 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str | Non
     is_long = (
         survey.has_one_score()
         or not wide
-        or (long and (item or long[0].judge) and all(map(mostly_repeats, (*long[0].item, *long[0].judge))))
+        or (
+            long
+            and (item or long[0].judge)
+            and all(map(mostly_repeats, (*long[0].item, *long[0].judge)))
+        )
     )
     shapes = [*long, *wide] if is_long else [*wide, *long]
     backed = [shape for shape in shapes if shape.is_backed]
@@ -116,6 +124,7 @@ def _as_stated(
 def names_column(table: Table, role: Role, taken: Sequence[Column] = ()) -> Names:
     """The column whose heading surely names the items, or the judges."""
     found = [c for c in headed(table, role, taken) if doubt(c) < WEAK and not c.holds_times]
+    found = [column for column in found if not _is_criterion(table, column, found)]
     if len(found) < 2 or doubt(found[0]) == 0:
         return found[:1] or _split_names(table, role)
     fullest = max(column.filled for column in found)
@@ -138,6 +147,17 @@ def names_column(table: Table, role: Role, taken: Sequence[Column] = ()) -> Name
         c for c in rivals if c.filled == best.filled and kinds(c, best) == kinds(c) > kinds(best)
     ]
     return [*finer, best][:1]
+
+
+def _is_criterion(table: Table, column: Column, alike: Sequence[Column]) -> bool:
+    """Whether a heading such as 'Idea' or 'Poster' stands over marks, and not over ids."""
+    if not doubt(column) or is_id(column.heading) or not is_numbers(column):
+        return False
+    before = [c for c in table.columns[: table.columns.index(column)] if is_text(c)]
+    if any(kinds(column, c) == kinds(column) == kinds(c) for c in filter(repeats, before)):
+        return False
+    has_rubric = any(is_criterion(other.heading) for other in table.columns)
+    return any(other in alike for other in before) or (has_rubric and len(before) > 1)
 
 
 def _split_names(table: Table, role: Role) -> Names:

@@ -55,6 +55,29 @@ class Reading:
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that state this reading."""
 
+    def keys(self) -> set[str]:
+        """The columns that have a role."""
+        slots = (key for slot in self.slots for key in (*slot.marks, slot.named_by, slot.comment))
+        named = (*self.item, *self.judge, *self.roles.values(), *self.time, *self.parts)
+        return {*named, *filter(None, slots)}
+
+    def described(self) -> str:
+        """The reading in words."""
+        weighted = [f"{name!r} × {weight:g}" for name, weight in self.criteria if self.criteria[1:]]
+        rows = "judges" if self.across == "item" else "items"
+        if self.across and self.slots[0].named_by:
+            return f"{'ballots' if self.are_ranks else 'pairs of columns'} with {rows} in rows"
+        if self.across:
+            criteria = f" ({', '.join(weighted)})" * bool(weighted)
+            return f"a wide sheet with {rows} in rows and {self.across}s in columns{criteria}"
+        roles = {"item": " + ".join(self.item), "judge": " + ".join(self.judge)}
+        roles |= {} if weighted else {"rank" if self.are_ranks else "score": self.criteria[0][0]}
+        named = [
+            role if key.lower() == role else f"{role} {key!r}" if key else "anonymous judges"
+            for role, key in (roles | dict(self.roles)).items()
+        ]
+        return f"{'rankings' if self.are_ranks else 'a long table'} ({', '.join(named + weighted)})"
+
 
 class Offer(NamedTuple):
     """A likely reading: what it means, and the options that state it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import reduce
@@ -15,14 +15,17 @@ from numpy.typing import NDArray
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.errors import InputError
 from sdrank.data.limits import REVIEWS
-from sdrank.data.notices import Notice, Use
+from sdrank.data.notices import Use
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading
 from sdrank.io.tables.headings import is_split_name
 from sdrank.io.tables.numbers import CANCELLED, CONFLICTS, UNCALCULATED, is_error
 from sdrank.io.tables.scores import numbers_in
-from sdrank.io.tables.table import Column, Labels, Table, folded
+from sdrank.io.tables.table import Column, Labels, Table, folded, same_text
 from sdrank.io.tables.times import Times, read_times
+
+_ARRAYS = ("item", "judge", "gap", "confidence", "time")
+_MAPPINGS = ("marks", "parts", "labels", "others")
 
 
 class Gap(IntEnum):
@@ -80,9 +83,6 @@ class Reviews:
     """The criterion, round, category and groups, as far as there are columns of them."""
     others: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
     """The columns that the reading gives no role."""
-    sheet_row: Ints | None = None
-    """Which row of a wide sheet with items in rows it comes from, or -1."""
-    notices: tuple[Notice, ...] = ()
 
     def __len__(self) -> int:
         return len(self.gap)
@@ -91,9 +91,9 @@ class Reviews:
         """The given rows."""
         places = Places(self.places.lines[rows], self.places.spot[rows], self.places.spots)
         changes: dict[str, Any] = {"places": places}
-        for name in ("item", "judge", "gap", "confidence", "time", "sheet_row"):
+        for name in _ARRAYS:
             changes[name] = None if (old := getattr(self, name)) is None else old.take(rows)
-        for name in ("marks", "parts", "labels", "others"):
+        for name in _MAPPINGS:
             changes[name] = {key: old.take(rows) for key, old in getattr(self, name).items()}
         return replace(self, **changes)
 
@@ -118,7 +118,7 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
         row, slot = np.nonzero(kept)
 
     def spread(labels: Labels) -> Labels:
-        return Labels(labels.codes[row], labels.texts)
+        return labels if isinstance(row, slice) else Labels(labels.codes[row], labels.texts)
 
     names: dict[str, Labels] = {}
     for role, named_by in (("item", reading.item), ("judge", reading.judge)):
@@ -129,19 +129,12 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
     if "judge" not in names or (options.anonymous and reading.across == "judge"):
         each = np.arange(count)[row] if "judge" not in names else np.arange(len(slot))
         names["judge"] = _anonymous(each, scored[row, slot], table.name if among else "")
-    used: set[str | None] = {
-        *reading.item,
-        *reading.judge,
-        *reading.roles.values(),
-        *reading.time,
-        *reading.parts,
-    }
-    used |= {key for one in slots for key in (*one.marks, one.named_by, one.comment)}
+    used = reading.keys()
     others = [c for c in table.columns if c.key not in used and c.heading]
     others += [table[among]] if among and among not in used else []
     texts = {c.key: c.text if isinstance(row, slice) else c.text.take(row) for c in others}
     if any(one.comment for one in slots):
-        notes = [table[one.comment].text if one.comment else _blanks(count) for one in slots]
+        notes = [table[one.comment].text if one.comment else same_text("", count) for one in slots]
         texts["comments"] = _concatenated(notes).take(slot * count + row)
     roles = {name: table[key] for name, key in reading.roles.items()}
     weights, times = roles.pop("confidence", None), _times(table, reading)
@@ -165,11 +158,6 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "")
         None if times is None else times[row],
         {name: spread(column.labels) for name, column in roles.items()},
         texts,
-        row if reading.across == "judge" and not isinstance(row, slice) else None,
-        tuple(
-            Notice(f"A blank in column {key!r} was read as the name above it.", code="filled-down")
-            for key in reading.filled_down
-        ),
     )
 
 
@@ -278,10 +266,6 @@ def _weights(table: Table, column: Column, options: ReadOptions) -> Floats:
     return weights
 
 
-def _blanks(count: int) -> pa.ChunkedArray:
-    return pa.chunked_array([pa.repeat("", count)])
-
-
 def joined(tables: Sequence[Reviews], source: str) -> Reviews:
     """The reviews of several sheets or files."""
     first = tables[0]
@@ -296,62 +280,45 @@ def joined(tables: Sequence[Reviews], source: str) -> Reviews:
             place=source,
         )
 
-    def filled(get: Callable[[Reviews], Any], blank: Any) -> Any:
-        """An array that only some of the tables may have."""
-        if all(get(one) is None for one in tables):
-            return None
-        return np.concatenate(
-            [np.full(len(t), blank) if get(t) is None else get(t) for t in tables]
-        )
-
-    def by_name(field: str, blank: Callable[[int], Any], join: Callable[[Any], Any]) -> Any:
-        each = [{folded(key): value for key, value in getattr(t, field).items()} for t in tables]
-        names = {folded(key): key for one in tables[::-1] for key in getattr(one, field)}
-        return {
-            name: join(
-                [
-                    own[key] if key in own else blank(len(t))
-                    for own, t in zip(each, tables, strict=True)
-                ]
-            )
-            for key, name in names.items()
-        }
-
-    def no_marks(count: int) -> Floats:
-        return np.full(count, np.nan)
-
     if len(first.marks) == 1:
         tables = [
             replace(t, marks=dict(zip(first.marks, t.marks.values(), strict=True))) for t in tables
         ]
-    starts = np.cumsum([0, *(len(one.places.spots) for one in tables)])
-    rows = np.cumsum([0, *map(len, tables)])
-    # Rows of different sheets are told apart by giving each sheet a range of its own.
-    tables = [
-        one if one.sheet_row is None else replace(one, sheet_row=one.sheet_row + start)
-        for one, start in zip(tables, rows, strict=False)
-    ]
-    return Reviews(
-        source,
-        first.reading,
-        Labels.joined([one.item for one in tables]),
-        Labels.joined([one.judge for one in tables]),
-        by_name("marks", no_marks, np.concatenate),
-        {name: weight for one in tables[::-1] for name, weight in one.weights.items()},
-        np.concatenate([one.gap for one in tables]),
-        Places(
-            np.concatenate([one.places.lines for one in tables]),
-            np.concatenate([t.places.spot + at for t, at in zip(tables, starts, strict=False)]),
-            [spot for one in tables for spot in one.places.spots],
-        ),
-        by_name("parts", no_marks, np.concatenate),
-        filled(lambda one: one.confidence, np.nan),
-        filled(lambda one: one.time, np.datetime64("NaT", "s")),
-        by_name("labels", lambda count: Labels.same("", count), Labels.joined),
-        by_name("others", _blanks, _concatenated),
-        filled(lambda one: one.sheet_row, -1),
-        tuple(dict.fromkeys(notice for one in tables for notice in one.notices)),
+
+    spots = np.cumsum([0, *(len(one.places.spots) for one in tables)])
+
+    changes: dict[str, Any] = {
+        name: _joined([getattr(one, name) for one in tables], tables) for name in _ARRAYS
+    }
+    for name in _MAPPINGS:
+        each = [{folded(key): cells for key, cells in getattr(t, name).items()} for t in tables]
+        keys = {folded(key): key for one in tables for key in getattr(one, name)}
+        changes[name] = {
+            key: _joined([e.get(at) for e in each], tables) for at, key in keys.items()
+        }
+    places = Places(
+        np.concatenate([one.places.lines for one in tables]),
+        np.concatenate([one.places.spot + at for one, at in zip(tables, spots, strict=False)]),
+        [spot for one in tables for spot in one.places.spots],
     )
+    weights = {name: weight for one in tables for name, weight in one.weights.items()}
+    return replace(first, source=source, places=places, weights=weights, **changes)
+
+
+def _joined(columns: Sequence[Any], tables: Sequence[Reviews]) -> Any:
+    """One column from each table, with blanks where a table has none."""
+    like = next((column for column in columns if column is not None), None)
+    sizes = list(zip(columns, map(len, tables), strict=True))
+    if isinstance(like, Labels):
+        return Labels.joined([one or Labels.same("", size) for one, size in sizes])
+    if isinstance(like, pa.ChunkedArray):
+        return _concatenated([same_text("", size) if one is None else one for one, size in sizes])
+    if like is None:
+        return None
+    blank = np.array(
+        "NaT" if like.dtype.kind == "M" else np.nan if like.dtype.kind == "f" else 0, like.dtype
+    )
+    return np.concatenate([np.full(size, blank) if one is None else one for one, size in sizes])
 
 
 def _concatenated(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -62,12 +62,9 @@ def _with_orders(
 ) -> Ratings:
     shared = ("duplicates", "exact_names", "decimal", "encoding", "self_reviews")
     own = ReadOptions(layout=layout, **{name: getattr(options, name) for name in shared})
-    other, _, left_out = collect([source], own)
+    other, _, _ = collect([source], own)
     notices = list(other.notices)
-    if left_out:
-        notices.append(
-            Notice(f"Left out of {other.source}: {some(left_out, 12)}.", code="left-out")
-        )
+
     item = positions(ratings.items, other.items.tolist(), options.exact_names)
     judge = positions(ratings.judges, other.judges.tolist(), options.exact_names)
     if not (item >= 0).any():

@@ -46,7 +46,15 @@ def mostly_repeats(column: Column) -> bool:
 
 def follows(column: Column, names: Sequence[Column]) -> bool:
     """Whether the column has one value for each name, where names repeat."""
-    return bool(names) and kinds(*names, column) == kinds(*names) < len(column.cells)
+    owner = combined(*(name.labels.codes for name in names)) if names else np.arange(1)
+    return owner.max() + 1 < len(owner) and has_one_each(owner, column.labels.codes)
+
+
+def has_one_each(owner: Ints, value: Ints) -> bool:
+    """Whether the rows of each owner all have one value."""
+    found = np.empty(owner.max(initial=0) + 1, dtype=np.int64)
+    found[owner] = value
+    return bool((found.take(owner) == value).all())
 
 
 def crosses(one: Column, other: Column) -> bool:

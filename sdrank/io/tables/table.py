@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NoReturn
@@ -52,7 +53,8 @@ def folded(text: str) -> str:
 
 def name_key(name: str) -> str:
     """What two spellings of one name share: they differ in case, spacing, width or full stops."""
-    return _STRAY_STOP.sub("", folded(name)) or name
+    key = folded(name)
+    return (_STRAY_STOP.sub("", key) if any(stop in key for stop in ".。,;") else key) or name
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,17 +142,16 @@ class Column:
     def labels(self) -> Labels:
         """The cells as text."""
         if isinstance(self.cells, pa.ChunkedArray):
-            codes, values = factorize_text(self.cells)
-            values = values.to_pylist()
+            codes, values = _factorize_text(self.cells)
+
         else:
             codes, values = _factorize(self.cells)
-        try:
-            together = "".join(values)
-            plain = together.isascii() and together.isprintable() and all(values)
-            if plain and " " not in together and "'" not in together:
+        # One string shows far faster than many that no cell needs cleaning.
+        with suppress(TypeError):
+            together = f"|{'|'.join(values)}|"
+            is_clean = not any(edge in together for edge in ("| ", " |", "|'"))
+            if is_clean and together.isascii() and together.isprintable() and values.count("") < 2:
                 return Labels(codes, values)
-        except TypeError:
-            pass
         return Labels.of(codes, list(map(cell_text, values)))
 
     @cached_property
@@ -233,11 +234,16 @@ class Column:
         return replace(self, cells=self.cells.take(rows))
 
 
-def factorize_text(cells: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+def same_text(text: str, count: int) -> pa.ChunkedArray:
+    """Cells that all hold this text."""
+    return pa.chunked_array([pa.repeat(text, count)])
+
+
+def _factorize_text(cells: pa.ChunkedArray) -> tuple[Ints, list[Any]]:
     """Each cell's position among the distinct texts, and those texts."""
     encoded = (cells.fill_null("") if cells.null_count else cells).dictionary_encode()
     encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
+    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
 
 
 def _factorize(cells: Any) -> tuple[Ints, list[Any]]:
@@ -290,15 +296,13 @@ class Table:
         return len(self.lines)
 
     def __getitem__(self, key: str) -> Column:
+        if key not in self._by_key:
+            self._by_key[key] = Column(key, same_text(self.constants[key], len(self)), key=key)
         return self._by_key[key]
 
     @cached_property
     def _by_key(self) -> dict[str, Column]:
-        constants = {
-            key: Column(key, np.full(len(self), text, dtype=object), key=key)
-            for key, text in self.constants.items()
-        }
-        return constants | {column.key: column for column in self.columns}
+        return {column.key: column for column in self.columns}
 
     @property
     def name(self) -> str:
@@ -334,7 +338,7 @@ class Table:
                 code="repeated-heading",
                 place=self.name,
             )
-        return found[0] if found else self._by_key.get(folded(text))
+        return found[0] if found else self[folded(text)] if folded(text) in self.constants else None
 
     def find(self, name: object, option: str) -> Column:
         """The column that an option names, which must be there."""

@@ -122,7 +122,8 @@ def _regular_table(text: str, separator: str, source: str, lines: int) -> Table 
     """The table, if below its header every row is one line with one cell for each heading."""
     head = list(islice(_reader(text[:_HEAD], separator), SAMPLE))[:-1]
     # Arrow takes a quotation mark after a space for part of the cell.
-    spaced_quotes = '"' in text and re.search(rf' "(?<=[\n{re.escape(separator)} ] ")', text)
+    has_quotes = '"' in text
+    spaced_quotes = has_quotes and re.search(rf' "(?<=[\n{re.escape(separator)} ] ")', text)
     if spaced_quotes or sum(map(any, head)) < 3:
         return None
     last, headings = header_of(source, head)
@@ -131,10 +132,10 @@ def _regular_table(text: str, separator: str, source: str, lines: int) -> Table 
         body = arrow_csv.read_csv(
             pa.py_buffer(text.encode()),
             arrow_csv.ReadOptions(
-                column_names=names, skip_rows=last + 1, use_threads=False, block_size=1 << 24
+                column_names=names, skip_rows=last + 1, block_size=1 << 22
             ),
             arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False

@@ -17,7 +17,10 @@ SCORES = {("Otter", "Kim"): 8, ("Otter", "Lee"): 7, ("Heron", "Kim"): 5, ("Heron
     [
         ("Entry,Score|Otter,8|Heron,5", "Project;Rating;Notes|Heron;3;weak|Otter;7;"),
         ("Entry,Design,Impact|Otter,9,7|Heron,5,5", "Entry,Impact,Design|Otter,7,7|Heron,2,4"),
-        ("Entry,Wit,Grit,Total|Otter,5,3,8|Heron,1,4,5", "Entry,Wit,Grit,Total|Otter,6,1,7|Heron,1,2,3"),
+        (
+            "Entry,Wit,Grit,Total|Otter,5,3,8|Heron,1,4,5",
+            "Entry,Wit,Grit,Total|Otter,6,1,7|Heron,1,2,3",
+        ),
         ("item,judge,score|Otter,Kim,8|Otter,Lee,7", "Entry,Kim,Lee|Heron,5,3"),
     ],
 )
@@ -53,7 +56,10 @@ def test_outstanding_reviews(saved, tmp_path):
         read_ratings(tmp_path)
     saved("item,score|A,|A,7|B,", "Lee.csv")
     ratings = read_so_far(tmp_path)
-    assert (ratings.outstanding, ratings.conflicts) == ({("A", "Kim"), ("B", "Lee")}, {("B", "Kim")})
+    assert (ratings.outstanding, ratings.conflicts) == (
+        {("A", "Kim"), ("B", "Lee")},
+        {("B", "Kim")},
+    )
 
 
 def test_a_chart_sheet_is_skipped_and_true_is_no_score(tmp_path):
@@ -96,7 +102,9 @@ def test_an_xml_spreadsheet_may_not_define_entities(saved):
         read_ratings(path)
 
 
-@pytest.mark.parametrize("cell", [' "Lee"', '"Lee"', ' "Lee, Ann"', '"The ""Lee"""', 'Lee "Al" Ann'])
+@pytest.mark.parametrize(
+    "cell", [' "Lee"', '"Lee"', ' "Lee, Ann"', '"The ""Lee"""', 'Lee "Al" Ann']
+)
 def test_a_quoted_name_reads_the_same_late_in_a_large_file(cell, read):
     rows = "|".join(f"Item {at},Kim,{at % 9}" for at in range(15_000))
     late = read(f"item,judge,score|{rows}|A,{cell},7")

@@ -72,7 +72,9 @@ def test_an_export_needs_no_options(name, read, cells):
     assert list(ratings.items) == ["Heron", "Otter"]
 
 
-@pytest.mark.parametrize("name", ["HotCRP batch", "EasyChair, no total", "Google Forms, with a zone"])
+@pytest.mark.parametrize(
+    "name", ["HotCRP batch", "EasyChair, no total", "Google Forms, with a zone"]
+)
 def test_an_export_keeps_its_times(name, read):
     ratings = read(EXPORTS[name])
     kim, lee = ratings.time[ratings.items[ratings.item] == "Otter"]
@@ -80,14 +82,18 @@ def test_an_export_keeps_its_times(name, read):
 
 
 def test_two_reviewers_with_one_name_are_told_apart_by_their_addresses(read):
-    ratings = read("paper,title,reviewername,email,OveMer|1,A,Kim,a@x,4|1,A,Kim,b@x,2|2,B,Lee,c@x,1")
+    ratings = read(
+        "paper,title,reviewername,email,OveMer|1,A,Kim,a@x,4|1,A,Kim,b@x,2|2,B,Lee,c@x,1"
+    )
     assert list(ratings.judges) == ["a@x", "b@x", "c@x"]
 
 
 @pytest.mark.parametrize("verdicts", ["ABDC", ["Accept", "Weak accept", "Reject", "Weak reject"]])
 def test_a_verdict_in_words_is_not_passed_over_for_a_number(verdicts, read):
     lines = (f"{i},{j},{v},{s}" for ((i, j), s), v in zip(SCORES.items(), verdicts, strict=True))
-    text = "|".join(["Entry,Judge,Urteil,Sicher", *lines, *(f"Mole,{j},{verdicts[0]},1" for j in "XY")])
+    text = "|".join(
+        ["Entry,Judge,Urteil,Sicher", *lines, *(f"Mole,{j},{verdicts[0]},1" for j in "XY")]
+    )
     with pytest.raises(InputError) as refusal:
         read(text)
     assert read(text, **refusal.value.offers[0].options).means.tolist() == [1.5, 4, 3.5]

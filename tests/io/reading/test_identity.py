@@ -16,7 +16,8 @@ ROCKETS = "|Rocket,Kim,9,{a}|Rocket,Lee,8,{a}|Rocket,Ann,3,{b}|Rocket,Raj,4,{b}"
     [
         "Project,Judge,Score,Stand" + ROCKETS.format(a=1, b=2, c=3, d=4),
         "Project,Judge,Score,School" + ROCKETS.format(a="North", b="South", c="North", d="South"),
-        "Project,Judge,Score,Class" + ROCKETS.format(a="Junior", b="Senior", c="Junior", d="Senior"),
+        "Project,Judge,Score,Class"
+        + ROCKETS.format(a="Junior", b="Senior", c="Junior", d="Senior"),
         "Project,School,Kim,Lee,Ann|Rocket,N,9,8,|Rocket,S,,,3|Comet,N,7,7,7|Nova,S,5,5,5|Sun,S,1,2,3",
     ],
 )
@@ -94,7 +95,8 @@ def test_item_1_is_not_judge_1(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["item,judge,score|A,Kim,8|A,Tom,1|B,Tom,3|C,Kim,5", "Entry,Kim,Tom,Lee|A,8,1,|B,,3,|C,5,,"]
+    "text",
+    ["item,judge,score|A,Kim,8|A,Tom,1|B,Tom,3|C,Kim,5", "Entry,Kim,Tom,Lee|A,8,1,|B,,3,|C,5,,"],
 )
 def test_ignoring_an_item_or_a_judge(text, read, cells):
     ratings = read(text, ignore=["tom", "C"])
@@ -106,8 +108,10 @@ def test_ignoring_an_item_or_a_judge(text, read, cells):
 @pytest.mark.parametrize(
     "text",
     [
-        "Entry,Title,Judge,Score,Comments|B,Emma,Kim,5,|A,Ulysses,Kim,8,Too long|A,,Lee,7,Fine|C,Kim's,Lee,,",
-        "Entry,Title,Kim,Kim's comments,Lee,Lee comment|B,Emma,5,,,|A,Ulysses,8,Too long,7,Fine|C,Kim's,,,,",
+        "Entry,Title,Judge,Score,Comments|"
+        "B,Emma,Kim,5,|A,Ulysses,Kim,8,Too long|A,,Lee,7,Fine|C,Kim's,Lee,,",
+        "Entry,Title,Kim,Kim's comments,Lee,Lee comment|"
+        "B,Emma,5,,,|A,Ulysses,8,Too long,7,Fine|C,Kim's,,,,",
     ],
 )
 def test_comments_and_the_items_own_columns_are_kept(text, read):
@@ -123,7 +127,12 @@ def test_an_entrant_has_a_conflict_in_each_category(read, saved):
     assert dict(zip(ratings.items, ratings.means, strict=True)) == {"A (X)": 1, "A (Y)": 2}
 
 
-BALLOTS = [("Kim", "Rare", "Fog"), ("Lee", "Fog", "Pier"), ("Ann", "Fog", "Moth"), ("Bo", "Fog", "Pier")]
+BALLOTS = [
+    ("Kim", "Rare", "Fog"),
+    ("Lee", "Fog", "Pier"),
+    ("Ann", "Fog", "Moth"),
+    ("Bo", "Fog", "Pier"),
+]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +140,8 @@ BALLOTS = [("Kim", "Rare", "Fog"), ("Lee", "Fog", "Pier"), ("Ann", "Fog", "Moth"
     [
         pd.DataFrame(BALLOTS, columns=["Name", "1st choice", "2nd choice"]),
         pd.DataFrame(
-            [(b[0], b[rank], rank) for b in BALLOTS for rank in (1, 2)], columns=["judge", "item", "rank"]
+            [(b[0], b[rank], rank) for b in BALLOTS for rank in (1, 2)],
+            columns=["judge", "item", "rank"],
         ),
     ],
 )
@@ -142,7 +152,9 @@ def test_an_item_on_one_ballot_does_not_beat_one_that_tops_the_rest(frame):
 
 def test_lists_of_assigned_items_say_nothing_of_the_others():
     rows = [(f"I{(j + at) % 12}", f"J{j}", at + 1) for j in range(12) for at in range(3)]
-    assert len(read_ratings(pd.DataFrame(rows, columns=["item", "judge", "rank"])).comparisons) == 36
+    assert (
+        len(read_ratings(pd.DataFrame(rows, columns=["item", "judge", "rank"])).comparisons) == 36
+    )
 
 
 def test_ranks_start_again_in_each_category(read):

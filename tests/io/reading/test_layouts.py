@@ -289,7 +289,7 @@ def test_names_what_it_left_out(read):
         "left out 'Title', 'Total', line 4 'Average'."
     )
     assert tuple(map(str, ratings.notices)) == (
-        "Not counted as scores: 'Title', 'Total', line 4 'Average'.",
+        "Not counted as scores: 'Total', line 4 'Average'.",
         "Unrated, and so not ranked: B.",
         "Judges who gave no score: Ann.",
     )

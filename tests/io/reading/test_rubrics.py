@@ -47,7 +47,9 @@ def test_a_stated_total_stands(read):
 
 @pytest.mark.parametrize("void", ["0", "#DIV/0!"])
 def test_an_average_over_blanks_is_no_review_and_over_zeros_is_one(void, read):
-    text = f"Entry,Judge,Wit,Grit,Weighted score|A,Kim,8,6,7.5|A,Lee,,,{void}|B,Kim,0,0,0|B,Lee,4,8,5"
+    text = (
+        f"Entry,Judge,Wit,Grit,Weighted score|A,Kim,8,6,7.5|A,Lee,,,{void}|B,Kim,0,0,0|B,Lee,4,8,5"
+    )
     assert read(text).means.tolist() == [7.5, 2.5]
 
 
