@@ -126,7 +126,7 @@ def _is_path(source: object) -> bool:
 
 
 def _files(
-    competition: SettingsFile | None, sources: list[TableSource], options: ReadOptions
+    competition: SettingsFile | None, sources: Sequence[TableSource], options: ReadOptions
 ) -> list[str]:
     own = [competition.path] if competition else []
     return [str(one) for one in (*own, *expanded(sources), *options.second_files) if _is_path(one)]

@@ -322,7 +322,8 @@ def paired_reading(
             roles = roles_of(table, options, [*side, *names, *scores])
             return Reading(
                 "long",
-                *((keys(side), ()) if down is Role.ITEM else ((), keys(side))),
+                keys(side) if down is Role.ITEM else (),
+                keys(side) if down is Role.JUDGE else (),
                 tuple(Slot((s.key,), named_by=n.key) for n, s in zip(names, scores, strict=True)),
                 (("score", 1.0),),
                 across="judge" if down is Role.ITEM else "item",

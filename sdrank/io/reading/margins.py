@@ -98,7 +98,7 @@ def margins(
     For the sheet's own columns, `apart` says which stand away from the block of scores.
     """
     kinds = np.array(label_kinds(labels, of_judges, apart is not None))
-    out, doubts = kinds == "margin", {}
+    out, doubts = kinds == "margin", dict[int, str]()
     plain = np.flatnonzero(kinds == "name")
     is_small = apart is not None and len(plain) <= _SMALL
     examined = plain if is_small else np.union1d(plain[:_EDGE], plain[-_EDGE:])

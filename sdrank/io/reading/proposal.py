@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
@@ -233,10 +234,12 @@ def _has_several_items_a_row(survey: Survey) -> bool:
 
 def _offers(table: Table, shape: Shape, options: ReadOptions) -> Iterator[Offer]:
     """The readings that have this shape."""
-    about, stated = (
-        "",
-        {"layout": shape.layout, "item": keys(shape.item), "judge": keys(shape.judge)},
-    )
+    about = ""
+    stated: dict[str, Any] = {
+        "layout": shape.layout,
+        "item": keys(shape.item),
+        "judge": keys(shape.judge),
+    }
     try:
         if shape.layout != "long":
             wide = wide_reading(table, shape.item or shape.judge, bool(shape.item), options)

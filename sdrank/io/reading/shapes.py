@@ -119,7 +119,7 @@ def _best_first(survey: Survey, role: Role) -> list[Names]:
         return is_number, hint < 0, -hint * first.distinct, "mail" in words(first.heading)
 
     found = dict.fromkeys(tuple(with_surname(survey.table, column)) for column in survey.free)
-    return sorted(found, key=order)[:_MOST_COLUMNS]
+    return [*sorted(found, key=order)[:_MOST_COLUMNS]]
 
 
 def _has_twin(survey: Survey, names: Names, role: Role) -> bool:
@@ -224,8 +224,10 @@ def wide_shapes(survey: Survey, is_form: bool) -> Iterator[Shape]:
             is_backed &= at == 0 and not (side and not known and _has_twin(survey, side, role))
             is_backed &= not (survey.judge if role is Role.ITEM else survey.item)
             is_backed &= not survey.has_one_score()
-            layout: Layout = "items-in-rows" if role is Role.ITEM else "judges-in-rows"
-            yield Shape(layout, *((side, ()) if role is Role.ITEM else ((), side)), is_backed)
+            if role is Role.ITEM:
+                yield Shape("items-in-rows", side, (), is_backed)
+            else:
+                yield Shape("judges-in-rows", (), side, is_backed)
 
 
 def sides_of(survey: Survey, role: Role, is_form: bool) -> list[Names]:

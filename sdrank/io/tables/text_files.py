@@ -131,9 +131,7 @@ def _regular_table(text: str, separator: str, source: str, lines: int) -> Table 
     try:
         body = arrow_csv.read_csv(
             pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(
-                column_names=names, skip_rows=last + 1, block_size=1 << 22
-            ),
+            arrow_csv.ReadOptions(column_names=names, skip_rows=last + 1, block_size=1 << 22),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False
             ),
