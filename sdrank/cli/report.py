@@ -66,7 +66,7 @@ def result_or_decision(
     in_file = ratings.competition is not None and ratings.competition.options(Rules)
     if in_file or rules.keys() - {"top", "seed"} or isinstance(Rules(**rules).top, str):
         return decide(ratings, settings, rules)
-    result = solve(ratings, **settings, **{name: int(value) for name, value in rules.items()})
+    result = solve(ratings, **settings | {name: int(value) for name, value in rules.items()})
     note(*result.notices)
     return result
 

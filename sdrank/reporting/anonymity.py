@@ -37,11 +37,7 @@ def concealer(ratings: Ratings) -> Callable[[str], str]:
 
 def without_judges(result: Result) -> Result:
     """The same result with the judges numbered from the harshest to the most generous."""
-    ranking, ratings, said = (
-        result.ranking,
-        result.ranking.ratings,
-        result.ranking.ratings.comparisons,
-    )
+    ranking, ratings = result.ranking, result.ranking.ratings
     order = _harshest_first(result)
     number, aliases, groups = np.argsort(order), _aliases(ratings.judges), _group_aliases(ratings)
     judge_group = None
@@ -58,7 +54,7 @@ def without_judges(result: Result) -> Result:
         item_group=ratings.item_group,
         judge_group=judge_group,
         category=ratings.category,
-        comparisons=replace(said, judge=number[said.judge]),
+        comparisons=replace(ratings.comparisons, judge=number[ratings.comparisons.judge]),
         round=None if ratings.round is None else ratings.round[reviews],
         item_columns=ratings.item_columns,
         reached=ratings.reached,

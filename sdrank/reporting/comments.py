@@ -22,6 +22,7 @@ _PRIVATE = re.compile(
     rf"|panel|jury|staff|organi[sz]er|admin|office|\b(?:for|to) (?!{_ENTRANTS})"
 )
 _WHO = re.compile("author|applicant|entrant|student|team|school|institut|universit|compan|club")
+_ANSWERS = ("yes", "no", "true", "false", "none", "other")
 _LONGEST_NAME = 40
 """In words. Anything longer is an abstract."""
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
@@ -104,11 +105,12 @@ def _names_of_items(ratings: Ratings) -> list[list[str]]:
 
     Of the other columns, one with few values, such as a subject or a year, tells no one apart.
     """
-    names = [[name] for name in ratings.items]
+    names = [[name, name.lower()] for name in ratings.items]
     for heading, column in () if ratings.item_columns is None else ratings.item_columns.items():
         if _WHO.search(str(heading).lower()) or 2 * column.nunique() > (column != "").sum():
             for own, value in zip(names, column, strict=True):
                 people = re.split(r"\s*(?:[;,&]| and )\s*", value)
                 own += [one for one in people if " " in one and one[0].isupper()]
-                own += [value] * (sum(map(str.isalpha, value)) > 1)
+                if sum(map(str.isalpha, value)) > 1 and value.lower() not in _ANSWERS:
+                    own.append(value)
     return [[name for name in own if len(name.split()) <= _LONGEST_NAME] for own in names]

@@ -44,12 +44,12 @@ class Concealer:
             for first, second in permutations(parts[:4], 2):
                 self._add(("".join(first + second),), label)
             for phrase in parts:
-                word = "".join(phrase)
-                self._add(phrase, label, capital=len(word) < 3 or word in _ALSO_WORDS.split())
+                self._add(phrase, label, capital=_could_be_a_word("".join(phrase)))
 
     def add_items(self, names: Iterable[str], label: str, texts: Iterable[str] = ()) -> None:
         """Conceal each whole name, and the capitalised words of one that could be a person's.
 
+        A name of one word is matched only with its capital, unless it is given in lower case.
         A word that the `texts` ever use in lower case is an ordinary word, and stays.
         """
         ordinary = {_key(word) for text in texts for word in _WORD.findall(text) if word.islower()}
@@ -69,8 +69,9 @@ class Concealer:
             for role in (*roles.split(), "#"):
                 self._add((role, *phrase), label)
         elif phrase:
-            self._add(phrase, label, capital=len(phrase) == 1)
-            self._add((joined,), label, capital=len(phrase) == 1)
+            capital = len(phrase) == 1 and (_could_be_a_word(joined) or not name.islower())
+            self._add(phrase, label, capital=capital)
+            self._add((joined,), label, capital=capital)
 
     def _add(self, phrase: Phrase, label: str, *, capital: bool = False) -> None:
         """With `capital`, a text that has the phrase in lower case is left alone."""
@@ -118,7 +119,11 @@ def _parts(name: str) -> Iterator[Phrase]:
             yield (word,)
     for run in re.findall(f"[{_UNSPACED}]{{2,}}", name):
         # The family name and the given name are not marked off, and each has about two letters.
-        yield from map(phrase_of, (run, run[:2], run[-2:]))
+        yield from map(phrase_of, (run, run[:2], run[-2:]) if len(run) <= 4 else (run,))
+
+
+def _could_be_a_word(key: str) -> bool:
+    return len(key) < 3 or key in _ALSO_WORDS.split()
 
 
 def _unspaced(word: str) -> bool:

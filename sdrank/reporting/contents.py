@@ -39,9 +39,10 @@ _URGENT_ON_READING = (
     "similar-names",
     "unrated",
 )
+"""The codes of the reader's notices that a committee can act on."""
 _BACKGROUND = (
-    "bound-decides", "favouritism", "favouritism-unknown", "group-missing", "held-at-bound",
-    "panel-readings", "separate-panels", "shared-bias", "solver-stopped-short",
+    "bound-decides", "favouritism", "group-missing", "held-at-bound", "panel-readings",
+    "separate-panels", "shared-bias", "solver-stopped-short",
 )  # fmt: skip
 """Notices that a committee cannot act on, or that the page puts in its own words."""
 

@@ -84,6 +84,16 @@ def test_a_rivals_school_and_team_mates_are_taken_out_and_ones_own_stay(ratings,
     assert "[another entry] beat Lakeview, as Kaya and Dam saw" in written["P3"].text
 
 
+def test_a_rival_is_taken_out_in_any_case_and_an_answer_is_no_name(ratings, pages):
+    named = replace(
+        ratings,
+        items=np.array(["Alice", "Bob", "Carol", "Dave", "Erin"], dtype=object),
+        item_columns=pd.DataFrame({"Team entry": ["Yes", "No", "No", "No", "No"]}),
+        comments=pd.DataFrame({"Comments": ["No slips, alice, unlike bob"] * 15}),
+    )
+    assert "No slips, alice, unlike [another entry]" in pages(sdrank.solve(named))["Alice"].text
+
+
 def test_the_order_of_the_reviews_does_not_follow_the_judges(ratings, pages, tmp_path):
     alike = replace(ratings, score=ratings.item * 1.0, criteria=None)
     texts = np.array(["b", "c", "a"])
