@@ -177,6 +177,40 @@ def test_real_files(name, real_data, page_of):
     check(page_of(result, solves=3), REAL[name]["top"])
 
 
+@pytest.mark.parametrize("rules", [{"funds": 400, "at_most": {"school": 5}}, {"lottery": "line"}])
+def test_a_decision_on_a_real_file(rules, real_data, page_of):
+    result = sdrank.solve(real_data / "aibs_grants.csv", **LOW)
+    rng = np.random.default_rng(0)
+    roster = result.table[["item"]].assign(cost=rng.integers(5, 40, 72), school=rng.choice(5, 72))
+    page = page_of(sdrank.select(result, top=20, items=roster, **rules), solves=3)
+    rows, text = ranking_of(page, 20), page.words("decision")
+    selected = rows["Item"].str.endswith("selected")
+    assert stated("Selected # of # items", text) == [selected.sum(), len(rows)]
+    chips = next(page.part("decision").iter("ul")).iter("button")
+    assert list(map(page.words, chips)) == rows.index[selected].tolist()
+    exceptions = page.table("exceptions").set_index("name")["Selected"] == "yes"
+    assert stated("For # items", text) == [len(exceptions)]
+    assert exceptions.equals(selected[exceptions.index])
+    assert set(rows.index[selected != rows["won"]]) <= set(exceptions.index)
+    places = page.table("audit").set_index("name")["Places"].map(value)
+    assert places.to_dict() == selected.groupby(rows["Group"]).sum().to_dict()
+    check_moves(page, rows)
+    check_cards(page, rows)
+
+
+def test_categories_on_a_real_file(real_data, page_of):
+    scores = pd.read_csv(real_data / "skating_2016_17.csv")
+    scores = scores[scores["event"].isin(scores["event"].unique()[:8])]
+    page = page_of(sdrank.solve(sdrank.read_ratings(scores, category="event"), top=3), solves=0)
+    rows, text = page.table("ranking"), page.words("decision")
+    close = rows["kind"].str.contains("close")
+    clear = ~close.groupby(rows["category"]).any()
+    assert stated("is clear in # of the # categories", text) == [clear.sum(), 8]
+    assert stated("# items are too close", page.words("discussion")) == [close.sum()]
+    named = set(map(page.words, page.part("decision").iter("button")))
+    assert set(rows["name"][rows["Rank"].map(value) <= 3]) <= named
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_coarse_scores_with_many_ties(seed, page_of):
     groups = ({"north": 0.5, "south": 0.5},)

@@ -139,7 +139,7 @@ def _shared_judges(explainer: Explainer, first: int, second: int) -> list[str]:
     ]
     leads = explainer.weighed.direction * (given[0] - given[1]).dropna().to_numpy()
     compared = [
-        np.count_nonzero((said.better == better) & (said.worse == worse))
+        int(np.count_nonzero((said.better == better) & (said.worse == worse)))
         for better, worse in ((first, second), (second, first))
     ]
     sentences = []
