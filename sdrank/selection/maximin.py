@@ -7,6 +7,8 @@ planes. Items that lie alike against the thresholds in use are interchangeable a
 variable, which makes the size of the linear programme independent of the number of items.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import linprog
 from scipy.sparse import block_array, csr_array, eye_array
@@ -79,19 +81,18 @@ def _restricted(
     shortfalls = csr_array((members[column], (row, np.arange(len(row)))), shape=(count, len(row)))
     # The variables are each kind's chance, each λ, each max(λ − p, 0), and the value.
     sure = csr_array(-members * (threshold < first))
-    matrix = block_array(
-        [
-            [sure, csr_array(np.diag(-wanted)), shortfalls, csr_array(np.ones((count, 1)))],
-            [-kinds[column], lambdas[row], -eye_array(len(row)), None],
-            [kinds[worse] - kinds[better], None, None, None],
-        ]
-    )
+    blocks: list[list[Any]] = [
+        [sure, csr_array(np.diag(-wanted)), shortfalls, csr_array(np.ones((count, 1)))],
+        [-kinds[column], lambdas[row], -eye_array(len(row)), None],
+        [kinds[worse] - kinds[better], None, None, None],
+    ]
+    matrix = block_array(blocks, format="csr")
     others = count + len(row)
-    solution = linprog(
+    solution: Any = linprog(
         np.append(np.zeros(size + others), -1),
         A_ub=matrix,
         b_ub=np.zeros(matrix.shape[0]),
-        A_eq=np.append(members, np.zeros(others + 1))[None],
+        A_eq=np.append(members, np.zeros(others + 1)).astype(float)[None],
         b_eq=[places],
         bounds=[(0, 1)] * (size + others) + [(0, None)],
     )
