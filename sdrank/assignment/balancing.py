@@ -41,8 +41,8 @@ class _Flow(NamedTuple):
 def fill_evenly(vacancies: Vacancies, rng: Generator) -> EvenPlan:
     """Raise a common level of load until every item is served.
 
-    An augmenting path never lowers a load, so the loads are the lexicographically most even
-    (Megiddo 1974). A judge stops rising once no path leads to them.
+    An augmenting path never lowers a load, so the loads are the lexicographically most even.
+    A judge stops rising once no path leads to them.
     """
     rules, need, held, room = vacancies.rules, vacancies.need, vacancies.held, vacancies.room
     each = 2 * int(need.max()) + 2
@@ -142,10 +142,9 @@ def _shortage(vacancies: Vacancies, flow: _Flow) -> ShortageError:
         )
     needed, missing = int(wanted[short].sum()), int(lacking.sum())
     names = "" if short.all() else f" ({some(rules.items[short], 3)})"
-    full = flow.judges | (vacancies.room == 0) & (rules.capacity > 0)
-    full &= rules.expertise.table[np.unique(rules.expertise.of_item[short])].any(axis=0)[
-        rules.expertise.of_judge
-    ]
+    kinds = rules.expertise.table[np.unique(rules.expertise.of_item[short])].sum(axis=0) > 0
+    full = (flow.judges | (vacancies.room == 0)) & (rules.capacity > 0)
+    full &= kinds[rules.expertise.of_judge]
     return ShortageError(
         f"The plan is {counted(missing, 'review')} short{within}: {needed:,} are needed for "
         f"{counted(int(short.sum()), 'item')}{names}, and the judges who may review them can give "

@@ -129,7 +129,7 @@ def _rosters(
             columns = columns.assign(category=ratings.category)
         items = People.of("item", columns.assign(item=ratings.items))
         items = items.including(progress.names["item"] - set(ratings.items))
-        items.used.update(items.columns)
+        items.used.update(items.headings)
     judges = settings.judges
     if judges is None:
         judges = progress.names["judge"]
@@ -149,7 +149,7 @@ def _unread_sheets(file: SettingsFile | None, settings: PlanSettings) -> list[No
 def _shown(items: People, settings: PlanSettings) -> pd.DataFrame:
     for name in settings.show:
         if not items.heading(name):
-            require_known("column of the items:", name, list(items.columns))
+            require_known("column of the items:", name, items.headings)
     headings = [items.heading("title"), items.heading(*HEADINGS["category"])]
     headings += [items.heading(name) for name in settings.show]
     return pd.DataFrame({one: items.column(one) for one in headings if one}, index=items.names)

@@ -27,8 +27,7 @@ def min_cost_flow(
 
     It starts from any prices of the items and then the judges, and keeps the `used` pairs where
     they tie. No residual arc ever has a negative reduced cost. Each phase moves the prices by
-    shortest distances, and sends a maximum flow along the arcs that then cost nothing (Ahuja,
-    Magnanti and Orlin, Network Flows, §9.8).
+    shortest distances, and sends a maximum flow along the arcs that then cost nothing.
     """
     (least, most), items, pairs = bounds, len(need), len(item)
     sink = items + len(most)
@@ -64,7 +63,9 @@ def min_cost_flow(
         reduced = cost + potential[tail] - potential[head]
 
         level = near[np.abs(reduced[near]) <= TIE]
-        sent = _sent(tail[level], head[level], (high - flow)[level], (flow - low)[level], excess)
+        ahead, back = high[level] - flow[level], flow[level] - low[level]
+        sent = _sent(tail[level], head[level], ahead, back, excess)
+        level, sent = level[sent != 0], sent[sent != 0]
         flow[level] += sent
         np.add.at(excess, head[level], sent)
         np.add.at(excess, tail[level], -sent)
@@ -82,4 +83,4 @@ def _sent(tail: Ints, head: Ints, ahead: Ints, back: Ints, excess: Ints) -> Ints
     heads = np.concatenate([head, tail, over, np.full(len(under), sink)])
     capacity = np.concatenate([ahead, back, excess[over], -excess[under]]).astype(np.int32)
     network = csr_array((capacity, (tails, heads)), shape=(sink + 1, sink + 1))
-    return maximum_flow(network, source, sink).flow[tail, head]
+    return np.asarray(maximum_flow(network, source, sink).flow[tail, head], dtype=np.int64)

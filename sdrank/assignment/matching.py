@@ -23,7 +23,7 @@ class AffinityReport:
 
     total: float
     optimum: float
-    """The greatest total under the same rules, with no regard to overlap or to the floor."""
+    """The greatest total within the capacities, with no regard to the other aims."""
     floor: float
     """The least total of any one item."""
     cost_of_even_loads: float
@@ -65,9 +65,8 @@ def _keeping(
     vacancies = Vacancies.after(fixed, rules, reviews)
     if not len(kept):
         return vacancies, fill_evenly(vacancies, rng)
-    if (rules.reviews(kept) <= vacancies.need).all() and (
-        rules.loads(kept) <= vacancies.room
-    ).all():
+    within_need = (rules.reviews(kept) <= vacancies.need).all()
+    if within_need and (rules.loads(kept) <= vacancies.room).all():
         with suppress(ShortageError):
             return _keeping(rules, reviews, union(fixed, kept), kept[:0], rng)
     even = fill_evenly(vacancies, rng)
@@ -92,15 +91,15 @@ def _with_affinity(
         stated = vacancies.rules.capacity < UNLIMITED
         room = np.where(stated, vacancies.room, even.most)
         plan = Transportation(replace(vacancies, room=room), affinity, even, rng)
-        totals, pairs, ratio = _traded_off(plan, (stated & (room > 0)).any(), tolerance, rng)
+        capacities = bool((stated & (room > 0)).any())
+        totals, pairs, ratio = _traded_off(plan, capacities, tolerance, rng)
     pairs = union(vacancies.fixed, pairs)
     served = sum_by(vacancies.rules.split(pairs)[0], affinity.of(pairs))
     # Slack that links the panels can add affinity, which no earlier step is then charged for.
-    costs = -np.diff(np.maximum.accumulate(totals[::-1])[::-1]) + 0.0
+    loads, overlap, floor = (0.0 - np.diff(np.maximum.accumulate(totals[::-1])[::-1])).tolist()
     total = float(served.sum())
-    return pairs, AffinityReport(
-        total, total + float(costs.sum()), float(served.min()), *costs.tolist(), ratio
-    )
+    optimum = total + loads + overlap + floor
+    return pairs, AffinityReport(total, optimum, float(served.min()), loads, overlap, floor, ratio)
 
 
 def _traded_off(
@@ -109,12 +108,15 @@ def _traded_off(
     """Spend up to half the tolerance on loads, to three quarters on overlap, the rest on the floor.
 
     Returns the total at the start and after each of these, the pairs, and their error ratio.
+    Without `capacities` the loads are even whatever that costs.
     """
-    plan.solve(slack=UNLIMITED if capacities else 0)
+    plan.solve(slack=UNLIMITED)
     optimum = plan.total
     allowance = tolerance * abs(optimum)
     if capacities:
         plan.even_out(optimum - allowance / 2)
+    else:
+        plan.solve(slack=0)
     evened = plan.total
     link(plan, rng)
     if capacities and plan.total < optimum - allowance:

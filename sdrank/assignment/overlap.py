@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,10 +90,13 @@ def _bridges(plan: Transportation, tried: Ints, rng: Generator) -> Ints:
         )
     )
     across = items[plan.item] & judges[plan.judge] & (of_item[plan.item] != of_judge[plan.judge])
-    order = rng.permutation(np.flatnonzero(across & ~among(plan.pool, tried)))
-    order = order[np.argsort(plan.losses()[order], kind="stable")]
+    found = np.flatnonzero(across)
+    found = found[~among(plan.pool[found], tried)]
+    # Pairs of equal cost come in random order, so that one judge is not asked for every link.
+    rng.shuffle(found)
+    order = found[np.argsort(plan.losses()[found], kind="stable")]
     one, other = of_item[plan.item[order]], of_judge[plan.judge[order]]
-    first = np.unique(one * count + other, return_index=True)[1]
+    first = np.flatnonzero(~pd.Index(one * count + other).duplicated())
     # Before SciPy 1.17.1 the spanning tree takes only 32-bit indices.
     ends = one[first].astype(np.int32), other[first].astype(np.int32)
     forest = minimum_spanning_tree(csr_array((first + 1.0, ends), shape=(count, count)))
@@ -110,7 +114,7 @@ def strengthen(plan: Transportation, least_total: float, rng: Generator) -> floa
     random = _variance(rules, union(fixed, plan.even.pairs), probes)[0]
     variance, at_item, at_judge = _variance(rules, _all_pairs(plan), probes)
     count, size = count_panels(rules, _all_pairs(plan)), 2 + len(plan.pairs) // 100
-    too_little = max(plan.total - least_total, 0) / 8
+    too_little = max(plan.total - least_total, 0) / 4
     for _ in range(_STRENGTHENING_ROUNDS):
         spare, locked = plan.total - least_total, plan.locked
         if variance <= ENOUGH * random or spare <= too_little:
@@ -145,7 +149,7 @@ def _worth_locking(
     best = useful[np.argsort(-merit)[: 4 * size]]
     item, judge = plan.rules.split(pairs[best])
     best = best[~pd.Index(item).duplicated() & ~pd.Index(judge).duplicated()][:size]
-    best = best[np.cumsum(losses[best]) - losses[best] / 2 <= spare / 2]
+    best = best[np.cumsum(losses[best]) - losses[best] / 2 <= 0.6 * spare]
     vital = np.argsort(-of_used)[:size]
     return np.append(pairs[best], plan.pairs[vital[of_used[vital] > 4 * of_used.mean()]])
 
@@ -169,10 +173,13 @@ def _variance(rules: Rules, pairs: Ints, probes: Floats) -> tuple[float, Floats,
     scaled = csr_array(design / np.sqrt(reviews) / np.sqrt(loads.T))
     transposed = scaled.T.tocsr()
 
-    def judges_only(vector: Floats) -> Floats:
-        return vector - (transposed @ (scaled @ vector.reshape(-1, _PROBES))).ravel()
+    def to_judges(at_items: Any) -> Floats:
+        return np.asarray(transposed @ at_items).ravel()
 
-    side = (transposed @ (probes / np.sqrt(reviews))).ravel()
+    def judges_only(vector: Floats) -> Floats:
+        return vector - to_judges(scaled @ vector.reshape(-1, _PROBES))
+
+    side = to_judges(probes / np.sqrt(reviews))
     system = LinearOperator((len(side), len(side)), matvec=judges_only, dtype=float)
     solution = cg(system, side, rtol=1e-2, atol=1e-9, maxiter=200)[0]
     at_judge = solution.reshape(-1, _PROBES) / np.sqrt(loads)

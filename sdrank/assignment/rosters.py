@@ -66,6 +66,10 @@ class People:
         columns = table.drop(columns=kind).iloc[order].reset_index(drop=True).astype(object)
         return cls(kind, names.to_numpy()[order], columns)
 
+    @property
+    def headings(self) -> list[str]:
+        return list(self.columns.columns)
+
     def including(self, names: Iterable[str]) -> People:
         """The same with further names, whose columns are blank."""
         extra = pd.DataFrame({self.kind: list(names)})
@@ -74,7 +78,7 @@ class People:
 
     def heading(self, *wanted: str) -> str | None:
         """The first of these headings that there is, as it is written."""
-        known = {name_key(one.replace("_", "")): one for one in self.columns}
+        known = {name_key(one.replace("_", "")): one for one in self.headings}
         keys = (name_key(name.replace("_", "")) for name in wanted)
         return next((known[key] for key in keys if key in known), None)
 
@@ -98,8 +102,8 @@ class People:
 
 def read_rosters(items: Roster, judges: Roster) -> tuple[People, People]:
     """Both lists. One table, such as a class list, may stand for the two."""
-    is_table = isinstance(items, pd.DataFrame)
-    same = items is judges if is_table else isinstance(judges, str | PathLike) and items == judges
+    paths = isinstance(items, str | PathLike) and isinstance(judges, str | PathLike)
+    same = str(items) == str(judges) if paths else items is judges
     return read_roster("item", items, same), read_roster("judge", judges, same)
 
 
@@ -169,7 +173,7 @@ def unused_columns(items: People, judges: People) -> list[Notice]:
     """Name every column that has no effect, since its author probably meant it to have one."""
     if items.columns.equals(judges.columns):
         items.used |= judges.used
-        judges.used.update(judges.columns)
+        judges.used.update(judges.headings)
     read = {"item": "title, category and authors", "judge": "capacity and expertise"}
     return [
         Notice(
@@ -181,7 +185,7 @@ def unused_columns(items: People, judges: People) -> list[Notice]:
             place=unused[0],
         )
         for people in (items, judges)
-        if (unused := [one for one in people.columns if one not in people.used])
+        if (unused := [one for one in people.headings if one not in people.used])
     ]
 
 
@@ -239,7 +243,7 @@ def _apart_columns(items: People, judges: People, settings: PlanSettings) -> lis
     for people in (items, judges):
         for name in names:
             if not people.heading(name):
-                require_known(f"column of the {people.kind}s:", name, list(people.columns))
+                require_known(f"column of the {people.kind}s:", name, people.headings)
     return names
 
 

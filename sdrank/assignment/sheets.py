@@ -80,11 +80,11 @@ def write_sheets(
     _check_distinct(competition)
     SHEETS.check(rows["judge"].nunique(), "Save the plan as one table instead.")
     shown = competition.shown
-    _check_headings(["item", *shown, *(one.name for one in criteria), "comments", "judge"])
+    _check_headings(["item", *shown.columns, *(one.name for one in criteria), "comments", "judge"])
     taken = {path.stem.casefold() for path in folder.glob("*")}
     books = {
         folder / _file_name(str(judge), taken): _workbook(
-            own, list(shown), criteria, lower_is_better
+            own, list(shown.columns), criteria, lower_is_better
         )
         # The order of a batch would tell a judge which items are closest to the cut line.
         for judge, own in rows.sort_values([_MARK, "item"], key=natural)

@@ -34,6 +34,7 @@ class Transportation:
 
     pairs: Ints
     """The optimal assignment."""
+    _columns: Ints
 
     def __init__(
         self, vacancies: Vacancies, affinity: Affinity, even: EvenPlan, rng: Generator
@@ -65,7 +66,8 @@ class Transportation:
 
     def extend(self, *pairs: Ints) -> None:
         """Add allowed pairs to the pool."""
-        new = without(union(*pairs), self.pool)
+        if not len(new := without(union(*pairs), self.pool)):
+            return
         worth = self.affinity.of(new) / self._unit + _NOISE * self._rng.random(len(new))
         place = np.searchsorted(self.pool, new)
         self.pool = np.insert(self.pool, place, new)

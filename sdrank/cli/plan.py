@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from sdrank.assignment.competition import Competition, open_competition
-from sdrank.assignment.options import PlanSettings
+from sdrank.assignment.options import PlanSettings, Roster
 from sdrank.assignment.plan import plan_for
-from sdrank.assignment.rosters import read_roster
+from sdrank.assignment.rosters import Kind, read_roster
 from sdrank.assignment.sample_size import reviews_needed
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, note, notify, output_options
@@ -73,10 +73,7 @@ def command(
         raise click.UsageError(f"Give either --{min(others)} or --{min(accuracy)}, not both.")
     if "noise" in accuracy:
         stated = PlanSettings.of(file, **settings)
-        items, judges = (
-            None if roster is None else len(read_roster(kind, roster).names)
-            for kind, roster in (("item", stated.items), ("judge", stated.judges))
-        )
+        items, judges = _size("item", stated.items), _size("judge", stated.judges)
         emit(reviews_needed(**accuracy, items=items, judges=judges))
         return
     if accuracy or not (file or settings.keys() & {"reviews", "budget"}):
@@ -97,6 +94,10 @@ def command(
         emit(plan.table)
     elif plan.changes is not None and len(plan.changes):
         emit(plan.changes)
+
+
+def _size(kind: Kind, roster: Roster | None) -> int | None:
+    return None if roster is None else len(read_roster(kind, roster).names)
 
 
 def check_output(competition: Competition) -> None:
