@@ -225,11 +225,16 @@ def _committee(bench: Bench, size: tuple[int, int, int]) -> Iterator[Case]:
         return timed(name, path, call, bench.command(*arguments))
 
     judges, each = reviews // load // 3, reviews // items
-    call = partial(sdrank.assign, items, judges, each)
+    plan = partial(sdrank.assign, items, judges, each)
     flags = ["--items", items, "--judges", judges, "--reviews", each]
-    yield case("plan", call, "plan", *flags)
+    yield case("plan", plan, "plan", *flags)
     yield case(
-        "plan --sheets", lambda: call(sheets=bench.new("s")), "plan", *flags, "--sheets", "s"
+        "plan --sheets",
+        lambda: plan().write_sheets(bench.new("s")),
+        "plan",
+        *flags,
+        "--sheets",
+        "s",
     )
 
     yield case("init", None, "init", path, "--top", top, "-o", "competition.toml")

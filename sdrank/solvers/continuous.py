@@ -49,18 +49,21 @@ def continuous_start(problem: Problem, check_time: Callable[[], object] = lambda
 def _start_on_kinks(problem: Problem, scores: Floats, check_time: Callable[[], object]) -> Start:
     """Slopes are measured over a width, which rounds off the kinks.
 
-    Between kinks nothing limits a step, so the width and the steps shrink at a set rate.
+    Between kinks nothing limits a step, so the steps shrink with the width. The more terms an
+    item has, the nearer its next kink is, and the less its steps need holding back.
     """
     step, stride = problem.grid.step, problem.least_stride
     value, width = problem.objective(scores), problem.spread / 8
+    terms = sum(len(group.slot) for group in problem.links.sums.terms) / problem.count
     for _ in range(NEWTON_STEPS):
-        reach = min(20 * width, 4 * problem.spread)
-        scores, value = _newton_step(problem, scores, value, width, reach, check_time)
-        width /= 1.5
+        reach = min(max(20, terms) * width, 4 * problem.spread)
+        moved, value = _newton_step(problem, scores, value, width, reach, check_time)
+        scores, distance = moved, float(np.abs(moved - scores).max())
+        width = min(width / 1.5, max(distance, width / 4))
         if width < step * max(1.5, stride / 2):
             break
-    # Items on nearly flat ground are still far off, and long strides fetch them.
-    return Start(scores, stride * max(1, int(problem.spread / 50 / (stride * step))))
+    # Items on nearly flat ground may still be far off, and long strides fetch them.
+    return Start(scores, stride * max(1, int(min(distance, problem.spread / 50) / (stride * step))))
 
 
 def _start_on_curves(problem: Problem, scores: Floats, check_time: Callable[[], object]) -> Start:
@@ -97,7 +100,7 @@ def _newton_step(
     """Better scores and their objective. `reach` is the furthest that a straight term pulls."""
     model = _LocalModel(problem, scores, width, reach, check_time)
     step = model.bounded_step(0 * scores, 2e-2)
-    return _line_search(problem, scores, value, step, -model.gradient @ step / 2)
+    return _line_search(problem, scores, value, step, -float(model.gradient @ step) / 2)
 
 
 def _line_search(
@@ -202,7 +205,8 @@ class _LocalModel:
 
         # Separation does not resist a common shift, so the diagonal alone would hardly move it.
         shift = free / self.scale
-        resistance = free @ (self.times(1.0 * free) + springs.times(1.0 * free))
+        ones = free.astype(np.float64)
+        resistance = ones @ (self.times(ones) + springs.times(ones))
         spring_solve = springs.preconditioner(scale)
 
         def eased(residual: Floats) -> Floats:
@@ -226,9 +230,9 @@ class _LocalModel:
         It begins at `step`, which is either the unbounded step or zero.
         """
         first, second, (least, most) = self.orders.first, self.orders.second, self.room
-        solved = step.any()
+        solved = bool(step.any())
         taut = self.slack < (-np.inf if solved else self.near)
-        held = (np.where(self.gradient > 0, -least, most) < self.near) & ~solved
+        held = (np.where(self.gradient > 0, -least, most) < self.near) & (not solved)
         step = np.where(held, np.where(self.gradient > 0, least, most), step)
         released = np.zeros_like(held)
         # What the bounds and orders bear is no part of the error.

@@ -18,6 +18,7 @@ from sdrank.solvers.mincut import DENSE_FROM
 EDGES_AT_ONCE = 2**19
 
 Indices = NDArray[np.uint32]
+Labels = NDArray[np.int32]
 Flags = NDArray[np.uint8]
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
@@ -159,7 +160,7 @@ def _adjust(
 
 @_compiled
 def _search(
-    start: Indices, head: Indices, usable: Flags, origin: Mask, label: Indices, queue: Indices
+    start: Indices, head: Indices, usable: Flags, origin: Mask, label: Labels, queue: Indices
 ) -> None:
     """Label each node with its distance from the origins, or with the count if there is no path."""
     count, reached, done = len(label), 0, 0
@@ -180,7 +181,7 @@ def _search(
 
 @_compiled
 def _push(
-    arcs: Arcs, excess: Floats, label: Indices, current: Indices, queue: Indices, waiting: int
+    arcs: Arcs, excess: Floats, label: Labels, current: Indices, queue: Indices, waiting: int
 ) -> None:
     """Discharge the queue's nodes in turn, until relabelling has cost as much as a new search."""
     start, head, arc_at, has_room, reverse_has_room, place_of, room = arcs

@@ -43,8 +43,8 @@ class Cutter:
         self.point, self.stride = search.point, 0
         self.separation: Separation
         self.links, self.linked = self.problem.links, np.ones(self.problem.count, dtype=bool)
-        self.candidates = 0
-        """How many items the last cut had to decide."""
+        self.size = 0, 0
+        """The nodes and arcs of the last cut."""
         self.network: Network | None = None
         self.flow_at = self.point, self.stride
 
@@ -76,27 +76,30 @@ class Cutter:
         """The cheapest set of free items. `touching` holds an item of it, if that is known."""
         free = move.unblocked(free)
         chosen, free = self._sort_crossed(move, free)
-        size = 0, 0
+        self.size = 0, 0
         if self.network is None:
             part, candidates = move.pruned(free, touching, self.search.seconds_left)
-            count = np.count_nonzero(candidates)
-            cost = part.solo - part.coupling.times(1.0 * candidates) if count else part.solo
-            if count and (cost := cost[candidates]).min() < 0:
-                # Only quadratic separation has the same edges at every point.
-                whole = count > KEPT_FROM * len(free) and self.problem.links.sums.quadratic
-                whole &= self.links is self.problem.links
-                if whole and self._compiles(part.coupling.pair_count):
-                    self._keep_network(move)
-                else:
-                    edges = part.coupling.pairs(candidates, self.search.seconds_left)
-                    chosen[part.items[candidates]] = self._cut(cost, edges, part.needs(candidates))
-                    size = len(cost), len(cost) + 2 * len(edges.first)
+            if candidates.any():
+                chosen[part.items[candidates]] = self._cut_part(move, part, candidates)
         if self.network is not None:
             chosen |= self._cut_whole(self.network, move, free)
-            size = len(free), len(free) + len(self.network.arcs.head)
-        self.candidates = size[0]
-        self.search.effort.count_round(*size)
+        self.search.effort.count_round(*self.size)
         return chosen
+
+    def _cut_part(self, move: Move, part: Move, candidates: Mask) -> Mask | bool:
+        """The best set of candidates; or none, after making the network that will find it."""
+        cost = (part.solo - part.coupling.times(candidates.astype(np.float64)))[candidates]
+        if cost.min() >= 0:
+            return False
+        # Only quadratic separation has the same edges at every point.
+        fixed = self.links is self.problem.links and self.links.sums.quadratic
+        most = len(cost) > KEPT_FROM * self.problem.count
+        if fixed and most and self._compiles(part.coupling.pair_count):
+            self._keep_network(move)
+            return False
+        edges = part.coupling.pairs(candidates, self.search.seconds_left)
+        self.size = len(cost), len(cost) + 2 * len(edges.first)
+        return self._cut(cost, edges, part.needs(candidates))
 
     def _sort_crossed(self, move: Move, free: Mask) -> tuple[Mask, Mask]:
         """The best set within the fully crossed panels, and the free items that are in none."""
@@ -159,4 +162,5 @@ class Cutter:
         (point, stride), self.flow_at = self.flow_at, (self.point, self.stride)
         outflow = network.adjust(2 * (point - self.point) / self.stride, self.stride / stride)
         excess = np.where(free, move.coupling.row_sums - move.solo - outflow, -np.inf)
+        self.size = len(free), len(free) + len(network.arcs.head)
         return network.cheapest_set(excess)

@@ -106,7 +106,7 @@ def _push(cutter: Cutter, point: Ints, limit: Ints, stride: int, tilt: int) -> t
             # From an optimal point, an item that cannot join the largest tie can never move.
             limit = np.where(moved, limit, point)
         point, moves, gained = point + stride * moved, moves + 1, gained or not tied
-        if moves == 1 and cutter.network is None and cutter.candidates > 0.9 * len(point):
+        if moves == 1 and cutter.network is None and cutter.size[0] > 0.9 * len(point):
             # By convexity a second move can gain only if a part of the first gains even when its
             # own terms cost what they will then. That small cut may spare another large one.
             extra = _own_rise(problem, point, stride) - own

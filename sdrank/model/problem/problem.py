@@ -283,8 +283,8 @@ class Problem:
         for way, end in ((1, self.high), (-1, self.low)):
             room = np.full(self.count, np.iinfo(np.int64).max)
             np.minimum.at(room, component, (end - point) * way * (self.drift == way))
-            ends = component[orders.first], component[orders.second]
-            shifts = Orders(*ends[::way], -orders.slack(point).clip(0), orders.row)
+            first, second = (component[orders.first], component[orders.second])[::way]
+            shifts = Orders(first, second, -orders.slack(point).clip(0), orders.row)
             point = point + way * shifts.lowered(room)[component]
         return point
 
