@@ -68,7 +68,7 @@ def assemble(reviews: Reviews, options: ReadOptions) -> Ratings:
         if name in labels:
             key = key * (len(labels[name].names) + 1) + labels[name].codes + 1
     (rows,) = (scored if confidence is None else confidence > 0).nonzero()
-    keys, rows = _sorted(key.take(rows), rows)
+    keys, rows = _sorted(key if len(rows) == len(key) else key.take(rows), rows)
     score = score.take(rows)
     if (keys[1:] == keys[:-1]).any():
         keys, rows, score = _settled(reviews, keys, rows, score, options, notices)
@@ -79,8 +79,10 @@ def assemble(reviews: Reviews, options: ReadOptions) -> Ratings:
         keys, rows, marks = _by_criterion(reviews, labels["criterion"], keys, rows, score, options)
         weights = dict(_chosen(marks.names, options)) or {n: weights.get(n, 1) for n in marks.names}
         score = weighted_mean(marks, np.array(list(weights.values()), dtype=float), notices)
-        key //= len(labels["criterion"].names) + 1
-    item, judge = items.codes.take(rows), judges.codes.take(rows)
+        key = key // (len(labels["criterion"].names) + 1)
+    cell = keys // (len(labels["round"].names) + 1) if "round" in labels else keys
+    judge = cell // max(len(items.names), 1)
+    item = cell - judge * len(items.names)
     cells = None if marks is None else marks.marks if is_by_criterion else marks.marks[rows]
     ratings = Ratings(
         items.names,

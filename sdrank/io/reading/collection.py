@@ -232,8 +232,7 @@ def _part(table: Table, options: ReadOptions, among: str, ignored: Ignored) -> P
     reading = propose(
         table, options, export, among * (among not in (options.round, options.category))
     )
-    if export.time and table.get(export.time):
-        reading = replace(reading, time=(export.time,))
+
     names = table[(*reading.item, *reading.judge, table.columns[0].key)[0]].labels
     rows = (f"{table.unit} {table.lines[row]} {names[row][:40]!r}" for row in reading.skipped)
     unused = _unused(table, reading.keys()) | {row.removesuffix(" ''"): True for row in rows}

@@ -25,8 +25,7 @@ class Export:
     options: Mapping[str, Any] = field(default_factory=dict)
     overhead: str = ""
     """A pattern for the system's own columns, which say nothing of a review."""
-    time: str = ""
-    """The column of times, where its cells do not show it."""
+
     is_form: bool = False
     """Whether a row is one person's response."""
     may_be_anonymous: bool = False
@@ -107,7 +106,6 @@ EXPORTS = (
         {"item": ("pid",), "judge": ("email",)},
         {"rounds": "pooled"},
         overhead="review|sitename|siteclass|status|vtag|format",
-        time="submitted_at",
     ),
     Export(
         "EasyChair",

@@ -49,33 +49,31 @@ class Margins(NamedTuple):
 def label_kinds(labels: Sequence[str], of_judges: bool, are_columns: bool) -> list[Label]:
     """What each label says by itself. An item may be called anything, and a judge nearly so."""
     are_codes = sum(len(t) <= 3 and t.isupper() for t in labels) > max(2, len(labels) / 2)
-    people = [text for text in labels[:_SAMPLE] if _is_full_name(text)]
+    surnames = [text.split()[-1] for text in labels[:_SAMPLE] if _is_full_name(text)]
+    are_people = 2 * len(surnames) > len(labels[:_SAMPLE]) - 2 > 0
 
     @cache
     def kind(label: str) -> Label:
         if re.fullmatch(r"[A-Za-z]{0,2}[_-]?\d+", label) or (are_codes and len(label) <= 2):
             return "name"
-        if not label or may_be_person(label):
+        if not label or may_be_person(label) or words(label) == "seed":
             return "suspect"
-        is_known = is_summary(label) or is_detail(label)
-        if not of_judges:
-            is_long = " " in words(label) or not label.isalpha()
-            # Down the side, a film may be called "Room". Along the top, that is a heading.
-            if are_columns and (is_detail(label) or is_comment(label) or (is_known and is_long)):
-                return "suspect" if words(label) == "seed" else "margin"
-            is_suspect = is_summary(label) or mentions_total(label) or words(label) == "weight"
-            return "suspect" if is_suspect or (are_columns and mentions_detail(label)) else "name"
-        role = meaning(label).role
-        if (
-            is_known
-            or mentions_total(label)
-            or is_comment(label)
-            or role in (Role.SCORE, Role.ITEM)
-        ):
+        # Down the side, a film may be called "Room". Along the top, that is a heading.
+        if (are_columns or of_judges) and (is_detail(label) or is_comment(label)):
             return "margin"
-        is_person = _is_full_name(label) and 2 * len(people) > len(labels[:_SAMPLE]) - 2 > 0
-        mentions = mentions_summary(label) or mentions_detail(label)
-        return "suspect" if mentions and not (is_person or mentions_judge(label)) else "name"
+        is_total = is_summary(label) or mentions_total(label) or words(label) == "weight"
+        is_suspect = is_total or (are_columns and mentions_detail(label))
+        if not of_judges:
+            return "suspect" if is_suspect else "name"
+        if are_people and _is_full_name(label) and surnames.count(label.split()[-1]) < 2:
+            return "name"
+        if is_total or meaning(label).role in (Role.SCORE, Role.ITEM):
+            return "margin"
+        return (
+            "suspect"
+            if (is_suspect or mentions_summary(label)) and not mentions_judge(label)
+            else "name"
+        )
 
     # "Team 1" answers for every numbered team.
     return [kind(re.sub(r"\d+", "1", label)) for label in labels]
@@ -83,11 +81,8 @@ def label_kinds(labels: Sequence[str], of_judges: bool, are_columns: bool) -> li
 
 def _is_full_name(label: str) -> bool:
     parts = label.split()
-    return (
-        1 < len(parts) < 5
-        and all(part[0].isupper() for part in parts)
-        and not (is_summary(label) or is_detail(label))
-    )
+    is_capitalised = 1 < len(parts) < 5 and all(part[0].isupper() for part in parts)
+    return is_capitalised and not (is_summary(label) or is_detail(label))
 
 
 def margins(
@@ -100,14 +95,13 @@ def margins(
     kinds = np.array(label_kinds(labels, of_judges, apart is not None))
     out, doubts = kinds == "margin", dict[int, str]()
     plain = np.flatnonzero(kinds == "name")
+    margin_words = {words(labels[at]) for at in np.flatnonzero(kinds != "name")}
     is_small = apart is not None and len(plain) <= _SMALL
     examined = plain if is_small else np.union1d(plain[:_EDGE], plain[-_EDGE:])
     for at in (*np.flatnonzero(kinds == "suspect").tolist(), *examined[::-1].tolist()):
         others = plain[(plain != at) & ~out[plain]]
         if kinds[at] == "suspect":
-            signs = _signs_of_suspect(
-                labels[at], cells, at, others, bool((kinds != "name").sum() > 1)
-            )
+            signs = _signs_of_suspect(labels[at], cells, at, others, margin_words)
         elif len(others) and not (is_numbered(labels[at]) or mentions_judge(labels[at])):
             signs = _signs_of_name(labels, cells, at, others, apart is not None)
         else:
@@ -119,7 +113,7 @@ def margins(
 
 
 def _signs_of_suspect(
-    label: str, cells: Floats, at: int, others: Ints, has_more: bool
+    label: str, cells: Floats, at: int, others: Ints, margin_words: set[str]
 ) -> list[str]:
     """The signs that a line is what its label may mean. A proof counts twice."""
     sign, line, rest = (
@@ -130,7 +124,8 @@ def _signs_of_suspect(
     rows = np.flatnonzero(~np.isnan(line) & ~np.isnan(rest).all(axis=1))[:_SAMPLE]
     is_person = words(label) in ("max", "min", "mark", "n", "sd", "song")
     if not len(rows):
-        return [sign] * 2 * bool(np.isnan(line).all() and not may_be_person(label))
+        is_empty = np.isnan(line).all() and not may_be_person(label)
+        return [sign] * 2 * bool(is_empty or (not len(others) and {"min", "max"} <= margin_words))
     is_top = not np.ptp(line[rows]) and line[rows[0]] >= np.nanmax(rest) and len(rows) > 1
     if _is_off_scale(line, rest) or _is_finer(line, rest) or words(label) == "weight":
         return [sign] * 2
@@ -140,7 +135,9 @@ def _signs_of_suspect(
         if _is_statistic(line[rows], cells[rows][:, lines]) or (
             is_top and re.search("(?i)max|out of|possible", label)
         ):
-            return [sign] * (1 + (has_more or len(rows) >= _ENOUGH or not may_be_person(label)))
+            return [sign] * (
+                1 + (len(margin_words) > 1 or len(rows) >= _ENOUGH or not may_be_person(label))
+            )
     # Max is a judge unless the numbers say otherwise, and Mean Girls is a film.
     is_title = " " in words(label) and mentions_total(label) and not is_summary(label)
     return [sign] * (not (is_person or is_title or others[0] < at < others[-1]))

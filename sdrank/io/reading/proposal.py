@@ -31,7 +31,7 @@ from sdrank.io.reading.structure import (
 from sdrank.io.reading.wide_sheets import wide_offers, wide_reading
 from sdrank.io.tables.headings import WEAK, Role, is_criterion, is_id, meaning, names_a_judge, words
 from sdrank.io.tables.numbers import is_number
-from sdrank.io.tables.table import Column, NoScoresError, Table
+from sdrank.io.tables.table import Column, NoScoresError, Table, label_together
 from sdrank.io.tables.times import is_time
 
 _BY_NAME = "Name the columns with ", Use(item=..., judge=..., score=...), "."
@@ -55,6 +55,7 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
         judge = names_column(table, Role.JUDGE, item)
     if reading := ballot_reading(table, judge, options):
         return reading
+    label_together([*item, *judge])
     is_exact = any(not doubt(column) for column in headed(table, Role.SCORE))
     is_stated = options.layout or options.criteria or (options.item and options.judge)
     if (
@@ -73,17 +74,9 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
             return long_reading(
                 table, item, [table[owner]] if owner and is_one_judges else [], options
             )
-    wide = [] if options.layout == "long" else list(wide_shapes(survey, is_form))
-    is_long = (
-        survey.has_one_score()
-        or not wide
-        or (
-            long
-            and (item or long[0].judge)
-            and all(map(mostly_repeats, (*long[0].item, *long[0].judge)))
-        )
-    )
-    shapes = [*long, *wide] if is_long else [*wide, *long]
+    is_long = any(shape.is_worded() for shape in long)
+    wide = [] if options.layout == "long" else list(wide_shapes(survey, is_form, is_long))
+    shapes = [*long, *wide] if is_long or survey.has_one_score() else [*wide, *long]
     backed = [shape for shape in shapes if shape.is_backed]
     if not backed or any(_are_rivals(backed[0], other) for other in backed[1:]):
         raise _refusal(survey, shapes)
@@ -154,11 +147,11 @@ def _is_criterion(table: Table, column: Column, alike: Sequence[Column]) -> bool
     """Whether a heading such as 'Idea' or 'Poster' stands over marks, and not over ids."""
     if not doubt(column) or is_id(column.heading) or not is_numbers(column):
         return False
-    before = [c for c in table.columns[: table.columns.index(column)] if is_text(c)]
-    if any(kinds(column, c) == kinds(column) == kinds(c) for c in filter(repeats, before)):
+    texts = [other for other in table.columns if is_text(other)]
+    if any(kinds(column, c) == kinds(column) == kinds(c) for c in filter(repeats, texts)):
         return False
     has_rubric = any(is_criterion(other.heading) for other in table.columns)
-    return any(other in alike for other in before) or (has_rubric and len(before) > 1)
+    return any(other in alike for other in texts) or (has_rubric and len(texts) > 1)
 
 
 def _split_names(table: Table, role: Role) -> Names:

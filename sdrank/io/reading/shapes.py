@@ -54,6 +54,11 @@ class Shape(NamedTuple):
     is_backed: bool = False
     """Whether the headings say so too."""
 
+    def is_worded(self) -> bool:
+        """Whether it has items and judges whose names repeat, and cannot be mistaken for scores."""
+        sides = (self.item, self.judge)
+        return all(side and _is_worded(side) and repeats(side[0]) for side in sides)
+
 
 class Survey:
     """A table, with the columns that are known to name its items and its judges, if any are."""
@@ -103,6 +108,8 @@ def _hint(names: Names, role: Role) -> int:
     """How far the heading speaks for this role: 2 or 1 for, 0 if it is unknown, and -1 against."""
     heading = names[0].heading
     suggested = meaning(re.split(r"[\\/|↓]", heading)[0]).role  # In 'Judge \ Entry', rows first.
+    if is_detail(heading) and not _is_worded(names):
+        return -1
     if suggested is role:
         return 2 if doubt(names[0]) <= WEAK - (role is Role.JUDGE) else 1
     if suggested is Role.NAME or len(names) > 1:
@@ -129,17 +136,25 @@ def _has_twin(survey: Survey, names: Names, role: Role) -> bool:
     return _hint(names, role) == 1 and any(alike)
 
 
+def _is_worded(names: Names) -> bool:
+    """Whether the names cannot be mistaken for scores."""
+    return all(is_text(column) or is_id(column.heading) for column in names)
+
+
 def long_shapes(survey: Survey) -> list[Shape]:
     """The pairs of columns that give each row a review of its own."""
-    table, item, judge, options = survey.table, survey.item, survey.judge, survey.options
+    item, judge, options = survey.item, survey.judge, survey.options
     is_stated = options.layout == "long"
     # Beside a column with a name for each row, numbers that happen to repeat are scores.
     by_words = len(survey.marks) > 2 and any(is_text(c) and not repeats(c) for c in survey.free)
 
     def choices(role: Role) -> Iterator[Names]:
         for names in _best_first(survey, role):
-            is_hinted = _hint(names, role) > 0 and not is_row_numbers(names[0])
-            if is_hinted or (repeats(names[0]) and not (by_words and is_numbers(names[0]))):
+            is_name = is_text(names[0]) or (
+                is_id(names[0].heading) and not is_row_numbers(names[0])
+            )
+            is_hinted = is_name and _hint(names, role) > 0
+            if is_hinted or (repeats(names[0]) and (is_name or not by_words)):
                 yield names
 
     items = [item] if item else list(choices(Role.ITEM))
@@ -176,20 +191,23 @@ def long_shapes(survey: Survey) -> list[Shape]:
     shapes = [Shape("long", one, other, is_backed(one, other)) for one, other in pairs]
     known = [*item, *judge]
     if known and not (shapes or options.anonymous) and repeats(known[0]):
-        words_only = [column for column in survey.free if is_text(column) and repeats(column)]
-        both = [pair for pair in combinations(words_only, 2) if survey.is_key(*known, *pair)]
+        repeating = combinations(filter(mostly_repeats, survey.free[:_MOST_COLUMNS]), 2)
+        both = [two for two in repeating if any(map(is_text, two)) and survey.is_key(*known, *two)]
         shapes = [Shape("long", item or pair, judge or pair) for pair in both]
     worded = [
         s for s in shapes if not any(is_numbers(c) for c in (*s.item, *s.judge) if c not in known)
     ]
     if not (judge or options.anonymous or worded):
         alone = [one for one in items if survey.has_one_score() or mostly_repeats(one[0])]
-        shapes[:0] = [Shape("long", one, ()) for one in alone if item or is_text(one[0])]
-    return shapes if len(table) else []
+        shapes[:0] = [Shape("long", one, ()) for one in alone if item or _is_worded(one)]
+    return shapes
 
 
-def wide_shapes(survey: Survey, is_form: bool) -> Iterator[Shape]:
-    """Each column that could name a wide sheet's rows, as items and as judges."""
+def wide_shapes(survey: Survey, is_form: bool, is_long: bool) -> Iterator[Shape]:
+    """Each column that could name a wide sheet's rows, as items and as judges.
+
+    `is_long` says that two columns of words would do for a long table.
+    """
     table, options = survey.table, survey.options
     across = [column.heading for column in survey.marks]
     is_grid = len(bracketed(across)) > 1
@@ -199,7 +217,8 @@ def wide_shapes(survey: Survey, is_form: bool) -> Iterator[Shape]:
     for role, known, other_is_stated in ways:
         sides = [known] if known else sides_of(survey, role, is_form)
         for at, side in enumerate([] if other_is_stated else sides[:3]):
-            if side and not survey.is_key(*side) and options.duplicates == "refuse":
+            is_unique = not side or survey.is_key(*side) or options.duplicates != "refuse"
+            if not is_unique and (at or is_long or survey.has_one_score()):
                 continue
             down = [t for t in side[0].labels.texts[:50] if not is_summary(t)] if side else []
             sign = 1 if role is Role.ITEM else -1
@@ -223,7 +242,8 @@ def wide_shapes(survey: Survey, is_form: bool) -> Iterator[Shape]:
                 is_backed &= all(_hint([column], Role.ITEM) < 0 for column in others)
             is_backed &= at == 0 and not (side and not known and _has_twin(survey, side, role))
             is_backed &= not (survey.judge if role is Role.ITEM else survey.item)
-            is_backed &= not survey.has_one_score()
+            # Someone may fill in a form again.
+            is_backed &= not survey.has_one_score() and (is_unique or (is_form and sign < 0))
             if role is Role.ITEM:
                 yield Shape("items-in-rows", side, (), is_backed)
             else:

@@ -46,7 +46,7 @@ _STATISTICS = _any("""rank ranking place placing placement position pos std stde
     ergebnis resultat resultado posicion puesto %""")
 _WITH_SUMMARIES = _any("""score rating mark point pts judge review reviewer vote item entry entries
     team paper project grand standard st of per by all the out row column col max min
-    ave suma dev z s n no number # given across each for from""")
+    ave suma dev z s n no num number # given across each for from""")
 _COMMENTS = _any("comment note remark feedback kommentar commentaire comentario")
 _GROUPINGS = _any("""category categories track division class section event school university
     institution affiliation country kategorie klasse classe""")
@@ -106,6 +106,7 @@ _MEANINGS = [
     (Role.NAME, 5, "name|nom|nombre"),
     (Role.NAME, 6, _ID),
     (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
+    (Role.SCORE, 2, rf"{_TOTALS}(?: {_SCORES})?"),
     (Role.RANK, 0, "rank|ranking|place|placing|position|preference|rang|platz|classement"),
     (Role.WEIGHT, 0, "weight"),
     (
@@ -158,7 +159,10 @@ def meaning(heading: str) -> Meaning:
     asked = re.sub(rf"^(?:{_ASKING} )+|(?<=\w)(?: {_ASKING})+$", "", text)
     for role, doubt, pattern in _MEANINGS:
         if re.fullmatch(pattern, text) or re.fullmatch(pattern, asked):
-            return Meaning(role, doubt)
+            # "Poster (10)" is a criterion that is worth ten points.
+            return (
+                Meaning(None) if role is Role.ITEM and maximum_in(heading) else Meaning(role, doubt)
+            )
     return Meaning(None)
 
 
@@ -173,14 +177,14 @@ def bracketed(headings: Sequence[str]) -> dict[str, str]:
 
 def maximum_in(heading: str) -> float | None:
     """The 50 of 'Method (50)', 'Method /50' or 'Method (out of 50 points)'."""
-    found = re.search(_MAXIMUM, heading[-60:])
+    found = re.search(_MAXIMUM, unicodedata.normalize("NFKC", heading[-60:]))
     return float(found[1]) or None if found else None
 
 
 def is_summary(label: str) -> bool:
     """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
     text = words(label) + " "
-    counts = rf"(?:max|min|z|n|no|number|#) (?:of )?{_WITH_SUMMARIES}s? |out of |ave "
+    counts = rf"(?:max|min|z|n|no|num|number|#) (?:of )?{_WITH_SUMMARIES}s? |out of |ave "
     whole = re.fullmatch(rf"(?:(?:{_SUMMARY_WORD}|{_WITH_SUMMARIES}s?) )+", text)
     return bool(whole and (mentions_summary(label) or re.match(counts, text)))
 

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,6 +27,7 @@ _INVISIBLE = " \u00a0\u200b\u200e\u200f\ufeff"
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "-"]
 _ESCAPED = re.compile(r"'\s*[=@+-]")
 _STRAY_STOP = re.compile(r"[.。](?!\d)|(?<!\d)[.。]|[,;](?=\0|$)")
+_DATED = re.compile("(?i)time|date|[ _]at$")
 _GLANCE = 200
 """How many rows tell what kind of cell a column holds."""
 
@@ -149,7 +151,8 @@ class Column:
         # One string shows far faster than many that no cell needs cleaning.
         with suppress(TypeError):
             together = f"|{'|'.join(values)}|"
-            is_clean = not any(edge in together for edge in ("| ", " |", "|'"))
+            edges = ("| ", " |") * (" " in together) + ("|'",) * ("'" in together)
+            is_clean = not any(edge in together for edge in edges)
             if is_clean and together.isascii() and together.isprintable() and values.count("") < 2:
                 return Labels(codes, values)
         return Labels.of(codes, list(map(cell_text, values)))
@@ -216,6 +219,8 @@ class Column:
     @cached_property
     def holds_times(self) -> bool:
         """Whether the cells are dates or times of day."""
+        if _DATED.search(self.heading) and self.numeric_share == 1:
+            return bool(np.nanmin(self.glance.numbers) > 30_000)  # days from 1900, or seconds
         texts = [] if self.is_numeric else list(filter(None, self.glance.labels.texts[:_GLANCE]))
         return 2 * sum(map(is_time, texts)) > len(texts)
 
@@ -232,6 +237,16 @@ class Column:
     def take(self, rows: Ints) -> Column:
         """The given rows."""
         return replace(self, cells=self.cells.take(rows))
+
+
+def label_together(columns: Sequence[Column]) -> None:
+    """Find long columns' labels at once, since Arrow lets other threads run meanwhile."""
+    waiting = [c for c in columns if "labels" not in vars(c) and len(c.cells) > 100_000]
+    if len(waiting) > 1:
+        with ThreadPoolExecutor() as pool:
+            # Python 3.11 has one lock for all the instances of a cached property.
+            for column, labels in zip(waiting, pool.map(Column.labels.func, waiting), strict=True):
+                vars(column)["labels"] = labels
 
 
 def same_text(text: str, count: int) -> pa.ChunkedArray:

@@ -37,11 +37,14 @@ def read_text(data: bytes, source: str, encoding: str | None) -> Table:
     if stated:
         text = text[stated.end() :]
     separator = stated[1] if stated and stated[1] not in '"\r' else _separator(text[:_HEAD])
-    lines = text.count("\n") + (not text.endswith("\n"))
+    # ASCII text that is as long as its bytes is those bytes, and need not be copied.
+    data = data if text.isascii() and len(text) == len(data) else text.encode()
+    breaks = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    lines = int(breaks) + (not text.endswith("\n"))
     REVIEWS.check(lines - SAMPLE, f"Split {source} into smaller competitions.")
     # The module's own limit, 131,072 characters, is less than a long review may have.
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    table = _regular_table(text, separator, source, lines) if len(text) > _HEAD else None
+    table = _regular_table(text, data, separator, source, lines) if len(text) > _HEAD else None
     if table is None:
         records = list(_records(text, separator, source))
         table = grid_table(source, "line", [at for at, _ in records], [row for _, row in records])
@@ -118,7 +121,7 @@ def _records(text: str, separator: str, source: str) -> Iterator[Record]:
         start = reader.line_num
 
 
-def _regular_table(text: str, separator: str, source: str, lines: int) -> Table | None:
+def _regular_table(text: str, data: bytes, separator: str, source: str, lines: int) -> Table | None:
     """The table, if below its header every row is one line with one cell for each heading."""
     head = list(islice(_reader(text[:_HEAD], separator), SAMPLE))[:-1]
     # Arrow takes a quotation mark after a space for part of the cell.
@@ -130,7 +133,7 @@ def _regular_table(text: str, separator: str, source: str, lines: int) -> Table 
     names = [str(position) for position in range(len(headings))]
     try:
         body = arrow_csv.read_csv(
-            pa.py_buffer(text.encode()),
+            pa.py_buffer(data),
             arrow_csv.ReadOptions(column_names=names, skip_rows=last + 1, block_size=1 << 22),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False

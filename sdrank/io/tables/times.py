@@ -33,8 +33,10 @@ def read_times(cells: pa.ChunkedArray) -> Times | None:
     """The times, with NaT for any other cell; None if 01/02 or 02/01 would change their order."""
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
     first = next(iter(cells.drop_null()[:1].to_pylist()), "")
-    if first.isdigit():
-        seconds = pd.to_numeric(cells.to_pandas(), errors="coerce")
+    if first.replace(".", "", 1).isdigit():
+        # A spreadsheet counts days from 1900, and a database seconds from 1970.
+        numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
+        seconds = numbers.where(numbers > 1e6, (numbers - 25_569) * 86_400)
         return pd.to_datetime(seconds, unit="s", errors="coerce").to_numpy("datetime64[s]")
     if re.sub(_ZONE, r"\1\2", first) != first:
         cells = pc.replace_substring_regex(cells, _ZONE, r"\1\2")

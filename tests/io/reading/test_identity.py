@@ -58,6 +58,7 @@ def test_the_column_that_tells_rows_apart_comes_before_duplicates(read):
 @pytest.mark.parametrize(
     "times",
     [
+        ("46095.48", "46083.4"),
         ("3/14/2026 10:00", "3/9/2026 9:00"),
         ("01.04.2026 08:00", "31.03.2026 09:00"),
         ("2026-03-14T13:00:00Z", "2026-03-14T09:00:00Z"),
@@ -65,7 +66,7 @@ def test_the_column_that_tells_rows_apart_comes_before_duplicates(read):
     ],
 )
 def test_the_last_review_is_the_latest(times, read):
-    text = "When,item,judge,score|{},A,Kim,9|{},A,Kim,2".format(*times)
+    text = "Time,item,judge,score|{},A,Kim,9|{},A,Kim,2".format(*times)
     assert read(text, duplicates="last").score.tolist() == [9]
 
 

@@ -54,6 +54,7 @@ LONG = [
     long("item,judge,score", "{i},{j},{s} Fair"),
     long("item,judge,score", "{i},{j},Fair (+{s})"),
     long("item,judge,score", "{i},{j},{s} points"),
+    long("Total,Idea,Poster (10),Judge,Team", "{s},{n},0,{j},{i}"),
     long("Team,Judge,Originality,Execution,Total", "{i},{j},1,2,{s}"),
     long(
         "Timestamp,Email Address,Your name,Which team are you judging?,How good was it?,Comments",
@@ -189,6 +190,7 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
         ),
         ("ID,Title,Judge,Score|1,Ice,X,4|1,Ice,Y,5|2,Ice,Z,3|3,Sun,X,1", "1 2 3", "X Y Z"),
         ("Entry,J1|A,4|B,5", "A B", "J1"),
+        ("Timestamp,Name,A,B|1/1/26,Kim,1,2|1/1/26,Lee,3,1|1/1/26,Kim,1,2", "A B", "Kim Lee"),
         ("Entry,J1,J2,J3|A,4,4,4|B,5,5,5|C,1,1,1", "A B C", "J1 J2 J3"),
     ],
 )
@@ -251,6 +253,9 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
         ("item,judge,score|A,Kim,|B,Kim,n/a", "no scores"),
         (ROWS, "headings"),
         ("Otter,8,7,9|Heron,5,3,4", "headings"),
+        ("Project,Table,Members,Stars|A,1,4,5|B,2,3,4|C,3,4,2", "no judge column"),
+        ("Paper,Avg score,Num reviews,Min,Max|1,4.5,2,4,5|2,3,3,1,5", "no column of scores"),
+        ("Diver,Dive,Judge,Score|O,1,Kim,8|O,2,Kim,7|H,1,Kim,6|H,2,Kim,5", "item=.'Diver', 'Dive'"),
         ("item,score|A,4|A,5|B,3", "judge="),
         ("student,lecturer,rating|s1,l1,4|s1,l2,3|s2,l1,1", "judge="),
         ("Kim,Lee,Ann|7,8,9|4,5,6", "item="),
@@ -278,7 +283,7 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
     ],
 )
 def test_refuses_what_it_cannot_be_sure_of(text, words, read):
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=f"(?s){words}"):
         read(text)
 
 
@@ -293,6 +298,11 @@ def test_names_what_it_left_out(read):
         "Unrated, and so not ranked: B.",
         "Judges who gave no score: Ann.",
     )
+
+
+def test_a_judge_is_not_dropped_for_a_surname(read):
+    ratings = read("Entry,Ann Lee,Bo Sum,Jo Price,Panel Mean|A,8,7,9,8|B,5,6,6,5.67|C,3,4,2,3")
+    assert list(ratings.judges) == ["Ann Lee", "Bo Sum", "Jo Price"]
 
 
 def test_an_ignored_row_is_no_summary(read):
