@@ -210,8 +210,7 @@ def _settled(
             f"{score[at + 1]:g} ({reviews.places[other]})."
         )
         if len({(reviews.item[row], reviews.judge[row]) for row in (one, other)}) > 1:
-            remedy = "Delete one, or see ", Use(duplicates=...), ". If the spellings are different "
-            remedy += "names, add ", Use(exact_names=True), "."  # type: ignore[assignment]
+            remedy = "Delete one or, if they are different names, add ", Use(exact_names=True), "."
             raise InputError(problem, *remedy, code="repeated-review", place=reviews.places[other])
         raise identity.repeated(problem, reviews, keys, rows, reviews.places[other])
     if (

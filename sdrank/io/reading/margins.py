@@ -95,7 +95,7 @@ def margins(
     kinds = np.array(label_kinds(labels, of_judges, apart is not None))
     out, doubts = kinds == "margin", dict[int, str]()
     plain = np.flatnonzero(kinds == "name")
-    margin_words = {words(labels[at]) for at in np.flatnonzero(kinds != "name")}
+    margin_words = {words(labels[at]) for at in np.flatnonzero(kinds != "name").tolist()}
     is_small = apart is not None and len(plain) <= _SMALL
     examined = plain if is_small else np.union1d(plain[:_EDGE], plain[-_EDGE:])
     for at in (*np.flatnonzero(kinds == "suspect").tolist(), *examined[::-1].tolist()):

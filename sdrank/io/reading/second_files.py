@@ -171,7 +171,8 @@ def _with_group(
     if len(lacking := owners.names[found == ""]):
         text = f"{table.name} has no {column.title} for {some(lacking)}."
         notices.append(Notice(text, code="no-group", place=table.name))
-    return _noting(replace(ratings, **{field: found}), *notices)  # type: ignore[arg-type]
+    changes: dict[str, Any] = {field: found}
+    return _noting(replace(ratings, **changes), *notices)
 
 
 def _with_columns(ratings: Ratings, owners: Roster, columns: list[Column]) -> Ratings:

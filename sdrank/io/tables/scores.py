@@ -37,7 +37,8 @@ def numbers_in(
     for mark in {doubtful_mark(text) for text in texts}:
         if mark and mark != (decimal or _decimal(table, columns, texts, mark)):
             for at, column in enumerate(columns):
-                grouped = column.labels.where(lambda text, mark=mark: doubtful_mark(text) == mark)  # type: ignore[misc]
+                has_mark = np.array([doubtful_mark(text) == mark for text in column.labels.texts])
+                grouped = has_mark[column.labels.codes]
                 numbers[grouped, at] = np.round(numbers[grouped, at] * 1000)
     return numbers
 

@@ -143,6 +143,10 @@ class Column:
     @cached_property
     def labels(self) -> Labels:
         """The cells as text."""
+        return self.as_labels()
+
+    def as_labels(self) -> Labels:
+        """Work out `labels`, without keeping them."""
         if isinstance(self.cells, pa.ChunkedArray):
             codes, values = _factorize_text(self.cells)
 
@@ -245,7 +249,7 @@ def label_together(columns: Sequence[Column]) -> None:
     if len(waiting) > 1:
         with ThreadPoolExecutor() as pool:
             # Python 3.11 has one lock for all the instances of a cached property.
-            for column, labels in zip(waiting, pool.map(Column.labels.func, waiting), strict=True):
+            for column, labels in zip(waiting, pool.map(Column.as_labels, waiting), strict=True):
                 vars(column)["labels"] = labels
 
 
