@@ -12,8 +12,8 @@ import numpy as np
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.data.threads import one_thread
 from sdrank.model.problem import Problem
-from sdrank.solvers.cutter import Cutter
-from sdrank.solvers.moves import Move, Separation
+from sdrank.solvers.cuts.cutter import Cutter
+from sdrank.solvers.cuts.moves import Move, Separation
 from sdrank.solvers.search import Search
 
 PATIENCE = 3

@@ -1,5 +1,6 @@
 """What the cut solver does only on large problems, forced on small ones."""
 
+import itertools
 import sys
 
 import numpy as np
@@ -9,7 +10,8 @@ import pytest
 import sdrank
 from sdrank import Absolute, AsymmetricLinear, Exponential, Huber, Model, Quadratic
 from sdrank.model.problem import ZERO, cliques, term_sums
-from sdrank.solvers import cutter, moves, solve_problem
+from sdrank.solvers import search, solve_problem
+from sdrank.solvers.cuts import cutter, moves, push_relabel
 
 MODELS = {
     "quadratic": Model(),
@@ -77,8 +79,30 @@ def test_orders_in_a_crossed_panel_need_no_pairs(seed, monkeypatch):
 
 
 def test_a_small_solve_does_not_load_the_compiler(monkeypatch):
-    monkeypatch.delitem(sys.modules, "sdrank.solvers.cut_network", raising=False)
+    monkeypatch.delitem(sys.modules, "sdrank.solvers.cuts.push_relabel", raising=False)
     monkeypatch.setattr(cutter.Cutter, "edges_cut", 0)
     for model in MODELS.values():
         solve_problem(problem_of(model, 300, 5, seed=0))
-    assert "sdrank.solvers.cut_network" not in sys.modules
+    assert "sdrank.solvers.cuts.push_relabel" not in sys.modules
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("model", ["absolute", "exponential"])
+def test_time_can_run_out_at_any_check(model, compiled, monkeypatch):
+    problem = with_orders(problem_of(MODELS[model], 60, 24, seed=0), 0)
+    monkeypatch.setattr(cutter.Cutter, "_compiles", lambda *_: compiled)
+    ticks = itertools.count()
+    monkeypatch.setattr(search, "perf_counter", lambda: next(ticks))
+    best, checks = solve_problem(problem), next(ticks)
+    for limit in range(1, checks - 10, checks // 8):
+        began, found = next(ticks), solve_problem(problem, "cut", limit)
+        assert found.timed_out
+        assert next(ticks) - began < limit + 8
+        assert problem.feasible(problem.grid.nearest(found.scores))
+        assert found.objective >= best.objective - 1e-9
+
+
+def test_the_loops_compile_where_nothing_can_be_cached():
+    scope = {}
+    exec("def double(x): return 2 * x", scope)  # Numba finds no folder for code without a file.
+    assert push_relabel._compiled(scope["double"])(2) == 4

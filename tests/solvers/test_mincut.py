@@ -5,9 +5,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from sdrank.solvers import mincut
-from sdrank.solvers.coupling import Edges
-from sdrank.solvers.cut_network import Network
+from sdrank.solvers.cuts import mincut
+from sdrank.solvers.cuts.coupling import Edges
+from sdrank.solvers.cuts.push_relabel import Network
 
 NONE = np.empty((2, 0), dtype=np.int64)
 

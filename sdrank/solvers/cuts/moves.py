@@ -9,7 +9,7 @@ import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
 from sdrank.model.problem import Links, Orders, Problem
-from sdrank.solvers.coupling import NARROW_FROM, Coupling, Edges
+from sdrank.solvers.cuts.coupling import NARROW_FROM, Coupling, Edges
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
-from sdrank.solvers.coupling import Edges
-from sdrank.solvers.mincut import cheapest_set
+from sdrank.solvers.cuts.coupling import Edges
+from sdrank.solvers.cuts.mincut import cheapest_set
 
 
 def best_prefixes(component: Ints, solo: Floats, pair: Floats) -> Mask:

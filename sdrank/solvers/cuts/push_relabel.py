@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sdrank.data.arrays import Floats, Ints, Mask, sum_by
-from sdrank.solvers.coupling import Edges
-from sdrank.solvers.mincut import DENSE_FROM
+from sdrank.solvers.cuts.coupling import Edges
+from sdrank.solvers.cuts.mincut import DENSE_FROM
 
 EDGES_AT_ONCE = 2**19
 
@@ -51,6 +51,9 @@ class Network:
         self, count: int, edges: Edges, ordered: tuple[Ints, Ints], check_time: Callable[[], object]
     ) -> None:
         """The `ordered` pairs get arcs too, which have no room until `require` gives it."""
+        # Each other layout of an array would be compiled anew.
+        edges = Edges(*map(np.ascontiguousarray, edges))
+        ordered = np.ascontiguousarray(ordered[0]), np.ascontiguousarray(ordered[1])
         self.count, self.edges, self.check_time = count, edges, check_time
         sizes = sum(np.bincount(ends, minlength=count) for ends in (*edges[:2], *ordered))
         start = np.append(0, np.cumsum(sizes)).astype(np.uint32)

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, Mask
-from sdrank.solvers.coupling import Edges
-from sdrank.solvers.cut_crossed import best_prefixes, pooled
-from sdrank.solvers.mincut import cheapest_set
-from sdrank.solvers.moves import Move, Separation
+from sdrank.data.limits import PAIR_TERMS
+from sdrank.solvers.cuts.coupling import Edges
+from sdrank.solvers.cuts.crossed import best_prefixes, pooled
+from sdrank.solvers.cuts.mincut import cheapest_set
+from sdrank.solvers.cuts.moves import Move, Separation
 from sdrank.solvers.search import Search
 
 if TYPE_CHECKING:
-    from sdrank.solvers.cut_network import Network
+    from sdrank.solvers.cuts.push_relabel import Network
 
-COMPILED = "sdrank.solvers.cut_network"
+COMPILED = "sdrank.solvers.cuts.push_relabel"
 
 COMPILED_FROM = 400_000
 """The edges on which SciPy's maximum flow has taken as long as Numba takes to load."""
@@ -94,7 +95,8 @@ class Cutter:
         # Only quadratic separation has the same edges at every point.
         fixed = self.links is self.problem.links and self.links.sums.quadratic
         most = len(cost) > KEPT_FROM * self.problem.count
-        if fixed and most and self._compiles(part.coupling.pair_count):
+        pairs = move.coupling.pair_count
+        if fixed and most and pairs <= PAIR_TERMS.most and self._compiles(pairs):
             self._keep_network(move)
             return False
         edges = part.coupling.pairs(candidates, self.search.seconds_left)
@@ -130,7 +132,7 @@ class Cutter:
     def _network(self, count: int, edges: Edges, ordered: tuple[Ints, Ints]) -> Network:
         if COMPILED not in sys.modules:
             self.search.reserve(COMPILED_FROM * SECONDS_AN_EDGE)
-        from sdrank.solvers.cut_network import Network
+        from sdrank.solvers.cuts.push_relabel import Network
 
         return Network(count, edges, ordered, self.search.seconds_left)
 
@@ -155,8 +157,10 @@ class Cutter:
         self.flow_at = self.point, self.stride
 
     def _cut_whole(self, network: Network, move: Move, free: Mask) -> Mask:
-        """Go on from the last flow. A move the other way reverses it, and an edge that a move
-        has cut was full and is now full the other way, so the balances stay as they were."""
+        """Go on from the last flow, which a move the other way reverses.
+
+        An edge that a move has cut was full. Filling it the other way keeps every excess as it was.
+        """
         tight = self.problem.orders.slack(self.point) < abs(self.stride)
         network.require(tight & (self.stride > 0), tight & (self.stride < 0))
         (point, stride), self.flow_at = self.flow_at, (self.point, self.stride)
