@@ -86,7 +86,7 @@ def _restricted(
         [-kinds[column], lambdas[row], -eye_array(len(row)), None],
         [kinds[worse] - kinds[better], None, None, None],
     ]
-    matrix = block_array(blocks, format="csr")
+    matrix: Any = block_array(blocks)
     others = count + len(row)
     solution: Any = linprog(
         np.append(np.zeros(size + others), -1),
