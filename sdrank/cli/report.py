@@ -66,7 +66,8 @@ def result_or_decision(
     in_file = ratings.competition is not None and ratings.competition.options(Rules)
     if in_file or rules.keys() - {"top", "seed"} or isinstance(Rules(**rules).top, str):
         return decide(ratings, settings, rules)
-    result = solve(ratings, **settings | {name: int(value) for name, value in rules.items()})
+    top_and_seed: dict[str, Any] = {name: int(value) for name, value in rules.items()}
+    result = solve(ratings, **settings, **top_and_seed)
     note(*result.notices)
     return result
 
