@@ -99,7 +99,8 @@ class Case:
                 for item, scores in own.groupby("item")["score"]:
                     square(2 * len(own), x[item] - offset, scores)
         apart = quicksum(share * x[item] for item, share in self.parity.items())
-        scip.addCons(-WITHIN <= (apart <= WITHIN))
+        scip.addCons(apart <= WITHIN)
+        scip.addCons(apart >= -WITHIN)
         scip.addCons(x[self.better] >= x[self.worse] + MARGIN)
         scip.setObjective(quicksum(costs) + constant)
         # Building the model in Python is not held against SCIP.
@@ -153,24 +154,7 @@ def penalties(seeds: range, sizes: tuple[int, ...], limit: float) -> None:
     show("Each preset with parity and an order, at the default gap", rows)
 
 
-def orders(seeds: range, sizes: tuple[int, ...], _: float) -> None:
-    rows = []
-    for items in sizes or (1_000, 100_000):
-        ratings = sdrank.read_ratings(competition(items, 5 * items, 5, seeds[0]))
-        rng = np.random.default_rng(seeds[0])
-        for model in ("calibrated", "quadratic"):
-            solve = partial(sdrank.solve, ratings, model, scale=(1, 10))
-            row = {"items": items, "model": model, "none s": round(free := fastest(solve), 3)}
-            for count in (1, items // 100, items // 10):
-                pairs = rng.choice(ratings.items, (count, 2), replace=False)
-                rules = [sdrank.Order(*pair, by=MARGIN) for pair in pairs]
-                share = "1" if count == 1 else f"{count / items:.0%}"
-                row[f"{share}: times"] = round(fastest(partial(solve, constraints=rules)) / free, 2)
-            rows.append(row)
-    show("Orders between random items, as a multiple of the time without them", rows)
-
-
-PARTS = {"peers": peers, "proofs": proofs, "penalties": penalties, "orders": orders}
+PARTS = {"peers": peers, "proofs": proofs, "penalties": penalties}
 
 
 @click.command()

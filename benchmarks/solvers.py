@@ -1,4 +1,4 @@
-"""sdrank's solvers beside cvxpy, the textbook formulation and SCIP, in one run.
+"""sdrank's solvers cold and warm, under time limits, and beside SCIP, in one run.
 
 python benchmarks/solvers.py [--seed N] [--only PART]...
 """
@@ -9,58 +9,13 @@ import click
 import numpy as np
 import pandas as pd
 from harness import competition, fastest, show, show_machine
-from peers import CVXPY_SOLVERS, cvxpy_relaxation, scip_miqp
+from peers import scip_miqp
 
 import sdrank
 
 
-def ours(reviews: pd.DataFrame, model: str, **options: object) -> sdrank.Result:
-    protect = ["minority"] if model == "group-adjusted" else []
-    return sdrank.solve(reviews, model, scale=(1, 10), protect=protect, **options)
-
-
-def against_cvxpy(reviews: pd.DataFrame, model: str) -> dict[str, object]:
-    """A cvxpy solver counts if it comes within 0.1% of the grid optimum."""
-    result = ours(reviews, model)
-    times: dict[str, float] = {}
-    for solver in CVXPY_SOLVERS:
-        limit = 1 + 2 * min(times.values(), default=30)
-        run = partial(cvxpy_relaxation, reviews, model, solver, limit)
-        if abs(run() / result.objective - 1) < 1e-3:
-            times[solver] = fastest(run)
-    peer, own = min(times, key=times.__getitem__), fastest(lambda: ours(reviews, model).table)
-    return {
-        "model": model,
-        "items": len(result.table),
-        "reviews": len(reviews),
-        "at a bound": int(result.table["score"].isin([1, 10]).sum()),
-        "auto ms": round(1000 * own, 1),
-        "fastest peer": peer,
-        "peer ms": round(1000 * times[peer], 1),
-        "ratio": round(times[peer] / own, 1),
-    }
-
-
-def quadratic(seed: int) -> None:
-    rows = []
-    for items, reviews, load in ((60, 1_200, 20), (1_000, 5_000, 10), (4_000, 16_000, 10)):
-        for offsets in (0, 2):
-            table = competition(
-                items, reviews, load, seed, severity=offsets, spread=2 + offsets / 2
-            )
-            rows.append(
-                {"offsets": offsets} | against_cvxpy(table[["item", "judge", "score"]], "quadratic")
-            )
-    show("auto against cvxpy's compact relaxation", rows)
-
-
-def penalties(seed: int) -> None:
-    rows = [
-        {"score step": step} | against_cvxpy(competition(1_000, 5_000, 10, seed, step=step), model)
-        for model in ("absolute", "huber", "group-adjusted")
-        for step in (0.01, 1)
-    ]
-    show("Other penalties against cvxpy's relaxations", rows)
+def ours(reviews: pd.DataFrame | sdrank.Ratings, model: str, **options: object) -> sdrank.Result:
+    return sdrank.solve(reviews, model, scale=(1, 10), **options)
 
 
 def engines(seed: int, start: str) -> None:
@@ -118,19 +73,17 @@ def scip(seed: int) -> None:
             run = partial(ours, reviews, "quadratic", step=step)
             optimum, found = run().objective, []
             seconds = fastest(
-                lambda r=reviews, s=step, f=found: f.extend(scip_miqp(r, s, 20)), most=1
+                lambda r=reviews, s=step, f=found: f.extend(scip_miqp(r, s, 5)), most=1
             )
             above, below = np.where(np.abs(found) < 1e19, found, np.nan) / optimum - 1
             rows.append(
                 {"f": load, "step": step, "auto ms": round(1000 * fastest(run), 1)}
                 | {"SCIP s": seconds, "its best": f"{above:.1e}", "its bound": f"{below:.1e}"}
             )
-    show("SCIP as an MIQP solver, for at most 20 s; gaps are relative to our optimum", rows)
+    show("SCIP as an MIQP solver, for at most 5 s; gaps are relative to our optimum", rows)
 
 
 PARTS = {
-    "cvxpy": quadratic,
-    "penalties": penalties,
     "scip": scip,
     "warm": partial(engines, start="relaxation"),
     "cold": partial(engines, start="cold"),

@@ -5,7 +5,7 @@ from dataclasses import MISSING, fields
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, cast, get_type_hints
 
 import msgspec
 
@@ -71,23 +71,25 @@ def model_from_toml(table: Mapping[str, Any]) -> Model:
 def _record(kind: type[Record], table: object, place: str) -> Record:
     """A dataclass from a table whose keys are its fields."""
     given = dict(_checked(table, dict[str, Any], place))
-    hints = _hints(kind)  # type: ignore[arg-type]
+    hints, required = _keys(cast(Any, kind))
     for key, value in given.items():
         require_known(f"key in {place}:", key, hints)
         if key in _PARTS:
             given[key] = _PARTS[key](value)
         else:
             _checked(value, hints[key], f"{key} in {place}")
-    for field in fields(kind):  # type: ignore[arg-type]
-        if field.default is field.default_factory is MISSING and field.name not in given:
-            raise InputError(f"The key {field.name!r} is missing from {place}.", code="missing-key")
+    for key in required:
+        if key not in given:
+            raise InputError(f"The key {key!r} is missing from {place}.", code="missing-key")
     return kind(**given)
 
 
 @cache
-def _hints(kind: Any) -> dict[str, Any]:
-    hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in fields(kind)}
+def _keys(kind: Any) -> tuple[dict[str, Any], list[str]]:
+    """The type of each field, and the fields that have no default."""
+    hints, known = get_type_hints(kind), fields(kind)
+    required = [one.name for one in known if one.default is one.default_factory is MISSING]
+    return {one.name: hints[one.name] for one in known}, required
 
 
 def _checked(value: Any, hint: Any, place: str) -> Any:

@@ -22,7 +22,7 @@ NARROW_FROM = 1_000
 """The number of links from which it pays to rule items out before building a window."""
 
 WIDE, WIDEST = 6, 24
-"""The fewest and the most strides each way in a window whose penalties bend only at their targets."""
+"""The fewest and the most strides each way in a window of penalties that bend only once."""
 
 TEXTBOOK_HEADROOM = 1e5
 """A side constraint can force scores far from the optimum, so only absurd slopes are cut down."""
@@ -96,7 +96,7 @@ class _Windows:
         search.seconds_left()
         with search.effort.timing("build"):
             room = {-1: (point - problem.low) // stride, 1: (problem.high - point) // stride}
-            reach = {}
+            reach: dict[int, Ints] = {}
             for way in (-1, 1):
                 free = np.full(problem.count, way in ways) if only is None else only
                 if not search.effort.rounds:
@@ -104,7 +104,7 @@ class _Windows:
                     free = free | (room[-way] == 0)
                 elif only is None and way in ways:
                     free = self._unpruned(way * stride)
-                reach[way] = free * np.minimum(room[way], radius)
+                reach[way] = np.where(free, np.minimum(room[way], radius), 0)
             if not (reach[-1] + reach[1]).any():
                 return np.zeros_like(point)
             window = make_window(search, point, stride, -reach[-1], reach[1])

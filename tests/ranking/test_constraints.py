@@ -214,3 +214,33 @@ def test_a_saved_model_carries_its_constraints_to_the_command_line(biased, tmp_p
     printed = json.loads(run.stdout)
     assert printed["objective"] == printed["bound"] == pytest.approx(result.objective)
     assert printed["prices"][1]["constraint"] == "appeal"
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_random_constraints_on_larger_groups(seed, random_reviews, brute_force):
+    rng, (penalty, value) = np.random.default_rng(seed), list(PENALTIES.values())[seed % 7]
+    reviews = random_reviews(seed, items=7)
+    x, values = brute_force(reviews, *[lambda d, *_: value(d)] * 2, np.arange(5))
+    within, by, low = rng.choice([0, 0.1, 0.4]), rng.uniform(0, 2), rng.uniform(0, 14)
+    better, worse = rng.choice(x.columns, 2, replace=False)
+    sizes = pd.Series(rng.choice([1, 1, 2, -0.5], 7), x.columns)
+    rules = [Parity("a", "b", within), Order(better, worse, by), Linear(sizes, low, low + 1.5)]
+    apart = x.iloc[:, ::2].mean(axis=1) - x.iloc[:, 1::2].mean(axis=1)
+    allowed = (apart.abs() <= within + 1e-9) & (x[better] - x[worse] >= by)
+    allowed &= (x @ sizes).between(low, low + 1.5)
+    model = Model(penalty, penalty, constraints=rules)
+    if not allowed.any():
+        with pytest.raises(InputError, match="infeasible"):
+            sdrank.solve(reviews, model, scale=(0, 4), step=1)
+        return
+    result = sdrank.solve(reviews, model, scale=(0, 4), step=1)
+    assert result.optimal and result.objective == pytest.approx(values[allowed].min(), rel=1e-9)
+
+
+def test_exact_parity_between_groups_of_coprime_sizes():
+    options = {"items": 300, "judges": 300, "load": 5, "assignment": "random"}
+    reviews = sdrank.simulate("scenario2", **options).ratings.to_frame()
+    minority = reviews["item"].isin(reviews["item"].unique()[:67])
+    reviews["item_group"] = np.where(minority, "minority", "majority")
+    result = sdrank.solve(reviews, "quadratic", constraints=Parity("minority", "majority"))
+    assert abs(group_gap(result)) < 1e-12 and result.gap < 1e-4

@@ -38,7 +38,7 @@ def solve_side(
     gap: float | None = None,
 ) -> tuple[Incumbent, bool]:
     """The best that was found, and whether time ran out. A given formulation is always solved."""
-    default = 0.0 if side.count <= PROVE_UP_TO else LARGE_GAP
+    default = 0.0 if side.count <= PROVE_UP_TO or not side.model.integer.any() else LARGE_GAP
     best = Incumbent(side, default if gap is None else gap)
     try:
         centre, near = search.point, False

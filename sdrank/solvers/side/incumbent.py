@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, eye_array, hstack, vstack
 
 from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError
@@ -18,6 +19,9 @@ FEASIBLE = 2e-6
 
 PROVEN = 1e-9
 """A relative gap below this is rounding."""
+
+LEAST_GROUP = 3
+"""The fewest scores whose sum gets a variable."""
 
 COEFFICIENTS = 1e-9, 1e15
 """HiGHS drops a coefficient below these, and rejects one above."""
@@ -94,6 +98,43 @@ class Side:
     def chosen(self) -> Mask:
         """The columns of a researcher's own integer variables."""
         return self.model.integer & (np.arange(len(self.model.integer)) > self.count)
+
+    @cached_property
+    def summed(self) -> tuple[LinearModel, csr_array]:
+        """The model with a last integer column for each sum of scores that share a coefficient.
+
+        A parity depends only on its groups' sums, and branching on those spares a MIP every way of
+        reaching one sum. The matrix gives the new columns' values from those of the others.
+        """
+        model, matrix, width = self.model, self.model.matrix.tolil(), len(self.model.cost)
+        groups: dict[tuple[int, ...], int] = {}
+        for row in np.flatnonzero(np.diff(model.matrix.indptr) > LEAST_GROUP):
+            shared = defaultdict(list)
+            entries = dict(zip(matrix.rows[row], matrix.data[row], strict=True))
+            for column, size in entries.items():
+                if column < self.count and model.integer[column]:
+                    shared[size].append(column)
+            for size, columns in shared.items():
+                if len(columns) >= LEAST_GROUP:
+                    entries |= dict.fromkeys(columns, 0.0)
+                    entries[width + groups.setdefault(tuple(columns), len(groups))] = size
+            kept = sorted(column for column, size in entries.items() if size)
+            matrix.rows[row], matrix.data[row] = kept, [entries[column] for column in kept]
+        members = np.array([column for group in groups for column in group], dtype=np.int64)
+        starts, count = np.cumsum([0, *map(len, groups)]), len(groups)
+        sums = csr_array((np.ones(len(members)), members, starts), shape=(count, width))
+        matrix.resize(matrix.shape[0], width + count)
+        zeros = np.zeros(count)
+        return LinearModel(
+            np.append(model.cost, zeros),
+            np.append(model.lower, sums @ model.lower),
+            np.append(model.upper, sums @ model.upper),
+            np.append(model.integer, np.ones(count, dtype=bool)),
+            csr_array(vstack([matrix, hstack([sums, -eye_array(count)])])),
+            np.append(model.low, zeros),
+            np.append(model.high, zeros),
+            model.offset,
+        ), sums
 
     def fixed_at(self, values: Floats) -> Side:
         """The same with those integer variables fixed."""

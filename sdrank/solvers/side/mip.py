@@ -7,35 +7,18 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression, MonomialTermExpression
+from scipy.sparse import csr_array
 
 from sdrank.data.arrays import Floats
+from sdrank.model.rows import LinearModel
 from sdrank.solvers.backends import solve_model
 from sdrank.solvers.engine import build_model, pyomo_moves, without_collection
 from sdrank.solvers.formulation import Formulation
 from sdrank.solvers.highs import Outcome
 from sdrank.solvers.linear import Incremental
 from sdrank.solvers.side.incumbent import Incumbent, Side
+from sdrank.solvers.side.rounding import QUICK
 from sdrank.solvers.window import Window
-
-MIP_OPTIONS = {
-    "presolve": "off",
-    "mip_detect_symmetry": False,
-    "mip_heuristic_run_feasibility_jump": False,
-    "mip_pscost_minreliable": 0,
-    "mip_allow_cut_separation_at_nodes": False,
-}
-"""Presolve would take out the sums that `_add_sums` puts in. Strong branching and cuts cost
-more than they save, since the linear programme is large and its bound already close."""
-
-WITH_START = {
-    "mip_heuristic_effort": 0.0,
-    "mip_heuristic_run_rins": False,
-    "mip_heuristic_run_rens": False,
-    "mip_heuristic_run_root_reduced_cost": False,
-}
-"""From a good start, HiGHS's heuristics cost more than they find."""
-
-MOST_SUMS = 8
 
 
 @without_collection()
@@ -49,24 +32,24 @@ def solve_chords(
     """The outcome is in the terms of the side's own model, except for the penalty's value."""
     side, window, formulation = best.side, window.scaled(), formulation or Incremental()
     model, search = build_model(formulation, window)
+    sums: Any
+    linear, sums = side.summed if integer else (side.model, csr_array((0, len(side.model.cost))))
     origin = np.zeros(len(side.model.cost))
     origin[: side.count], origin[side.count] = window.centre, side.problem.at(window.centre)
     unit = side.weight * window.unit or float(np.abs(side.model.cost).max()) / 1e3 or 1.0
     with search.effort.timing("build"):
-        variables = _add_side(model, window, side, origin, unit)
-        for column in np.flatnonzero(side.model.integer) if integer else ():
+        variables = _add_side(model, window, side, linear, np.append(origin, sums @ origin), unit)
+        for column in np.flatnonzero(linear.integer) if integer else ():
             variables[column].domain = pyo.Integers
-            if best.values is not None:
-                variables[column].value = round(best.values[column] - origin[column])
-        if integer:
-            _add_sums(model, side, variables)
+        if integer and best.values is not None:
+            start = np.append(best.values - origin, sums @ (best.values - origin))
+            for variable, value in zip(variables, start.tolist(), strict=True):
+                variable.set_value(value, skip_validation=True)
         if not integer and model.component("dual") is None:
             model.dual = pyo.Suffix(direction=pyo.Suffix.IMPORT)
-    options: dict[str, object] = MIP_OPTIONS | {
-        "mip_abs_gap": 0.9 * best.allowance(best.target) / unit
-    }
-    if best.values is not None:
-        options |= WITH_START
+    options: dict[str, object] = {"mip_abs_gap": 0.9 * best.allowance(best.target) / unit}
+    if integer:
+        options |= QUICK | {"mip_heuristic_effort": 0.05 * (best.values is None)}
     if side.chosen.any():
         # A big-M row multiplies the tolerance on a binary variable.
         options["mip_feasibility_tolerance"] = 1e-9
@@ -76,16 +59,19 @@ def solve_chords(
     bound = outcome.bound * unit + side.model.offset + float(side.model.cost @ origin)
     if not outcome.found:
         return replace(outcome, bound=bound)
-    values = origin + np.array([variable.value or 0.0 for variable in variables])
+    values = origin + np.array([variable.value or 0.0 for variable in variables[: len(origin)]])
     duals = [] if integer else [model.dual.get(row, 0.0) for row in model.side.values()]
     return replace(outcome, bound=bound, values=values, duals=unit * np.array(duals))
 
 
-def _add_side(model: Any, window: Window, side: Side, origin: Floats, unit: float) -> list[Any]:
+def _add_side(
+    model: Any, window: Window, side: Side, linear: LinearModel, origin: Floats, unit: float
+) -> list[Any]:
     """Add the rows and their objective, and return a variable for each column less its origin."""
-    linear, count, moves = side.model, side.count, pyomo_moves(model)
+    count, moves = side.count, pyomo_moves(model)
     extras = range(count, len(linear.cost))
-    model.extra = pyo.Var(extras, bounds=lambda _, k: (linear.lower[k], linear.upper[k]))
+    lower, upper = (linear.lower - origin).tolist(), (linear.upper - origin).tolist()
+    model.extra = pyo.Var(extras, bounds=lambda _, k: (lower[k], upper[k]))
     variables = [*(moves[item] for item in window.items), *model.extra.values()]
     for item, (least, most) in window.bounds.items():
         moves[item].bounds = least, most
@@ -110,31 +96,6 @@ def _add_side(model: Any, window: Window, side: Side, origin: Floats, unit: floa
         chords, cost[count] = chords if side.weight else 0, 0
     objective.expr = chords + total(cost[cost != 0], np.flatnonzero(cost))
     return variables
-
-
-def _add_sums(model: Any, side: Side, variables: list[Any]) -> None:
-    """An integer variable for the sum of the moves that share a coefficient in a row.
-
-    A parity depends only on its groups' sums, and branching on those spares the search every way
-    of reaching one sum. That is many times as fast.
-    """
-    matrix = side.model.matrix[:, : side.count]
-    groups = set()
-    for row in np.flatnonzero(np.diff(matrix.indptr) > 2):
-        span = slice(*matrix.indptr[row : row + 2])
-        sizes, columns = matrix.data[span], matrix.indices[span]
-        if len(distinct := np.unique(sizes)) <= MOST_SUMS:
-            groups |= {tuple(np.sort(columns[sizes == size]).tolist()) for size in distinct}
-    model.sum = pyo.VarList(domain=pyo.Integers)
-    model.sums = pyo.ConstraintList()
-    for group in sorted(groups):
-        moves = [variables[column] for column in group]
-        if len(moves) > 1 and all(move.is_integer() for move in moves):
-            total = model.sum.add()
-            total.bounds = sum(move.lb for move in moves), sum(move.ub for move in moves)
-            if moves[0].value is not None:
-                total.value = sum(move.value for move in moves)
-            model.sums.add(total == LinearExpression(moves))
 
 
 def _finite(limit: float) -> float | None:

@@ -11,7 +11,23 @@ from sdrank.solvers.search import Search
 from sdrank.solvers.side.incumbent import Incumbent, Side
 
 PASSES = 6
-QUICK = {"mip_max_nodes": 50, "presolve": "off"}
+WORK = 10_000
+"""A search for a neighbour gets this many nodes over its integer variables."""
+
+QUICK = {
+    "presolve": "off",
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_cut_separation_at_nodes": False,
+}
+"""Options for HiGHS on a MIP whose bound is close and whose first point is good or easy to find.
+
+Presolve would take out the sums of `Side.summed`. The rest cost more than they save.
+"""
 
 
 def round_off(best: Incumbent, search: Search, values: Floats) -> None:
@@ -44,9 +60,9 @@ def nearby(
     side: Side, search: Search, point: Ints, reach: int, free: Mask, allowance: float
 ) -> Floats | None:
     """Feasible values in which only `free` items have moved, by at most about `reach` steps."""
-    problem, model, count = side.problem, side.model, side.count
-    involved = np.bincount(model.matrix.indices, minlength=count)[:count] > 0
-    items = np.flatnonzero(free & (involved | (model.cost[:count] != 0)))
+    problem, model, count = side.problem, side.summed[0], side.count
+    rows_of = np.bincount(model.matrix.indices, minlength=count)[:count]
+    items = np.flatnonzero(free & ((rows_of > 0) | (model.cost[:count] != 0)))
     ends = np.append(0, 4 ** np.arange(1 + (reach - 1).bit_length() // 2 + (reach > 1)))
     columns, costs, lengths, ways = [], [], [], []
     for way, room in ((1, problem.high - point), (-1, point - problem.low)):
@@ -63,21 +79,32 @@ def nearby(
         return None
     unit = float(np.median(np.abs(cost))) or 1.0
     extras, level = slice(count + 1, None), model.matrix[:, :count] @ point
-    matrix = hstack([model.matrix.tocsc()[:, column].multiply(sign), model.matrix[:, extras]])
+    moved = csr_array(
+        (np.asarray(sign, dtype=np.float64), (column, np.arange(len(column)))),
+        shape=(count, len(column)),
+    )
+    matrix = hstack([model.matrix[:, :count] @ moved, model.matrix[:, extras]])
+    # An item that is in one sum and no other row moves by whole steps once that sum does.
+    in_sums = np.bincount(side.summed[1].indices, minlength=count)
+    follows = (in_sums == 1) & (rows_of == 1)
     neighbours = LinearModel(
         np.append((cost / unit).clip(-1e9, 1e9), model.cost[extras] / unit),
         np.append(0.0 * length, model.lower[extras]),
         np.append(length, model.upper[extras]),
-        np.append(np.ones(len(column), dtype=bool), model.integer[extras]),
+        np.append(~follows[column], model.integer[extras]),
         csr_array(matrix),
         model.low - level,
         model.high - level,
     )
-    outcome = run_highs(neighbours, search, QUICK | {"mip_abs_gap": allowance / 10 / unit})
+    nodes = max(50, WORK // max(1, int(neighbours.integer.sum())))
+    options = QUICK | {"mip_max_nodes": nodes, "mip_abs_gap": allowance / 10 / unit}
+    outcome = run_highs(neighbours, search, options)
     if not outcome.found:
         return None
     moves = np.bincount(column, sign * np.rint(outcome.values[: len(column)]), count)
-    return np.concatenate([point + moves, [0], outcome.values[len(column) :]])
+    return np.concatenate([point + moves, [0], outcome.values[len(column) :]])[
+        : len(side.model.cost)
+    ]
 
 
 def _alone(problem: Problem, point: Ints, steps: int) -> Floats:
