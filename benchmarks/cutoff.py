@@ -82,14 +82,14 @@ def played(
     scores = MODELS[table.file](rng) if table.file in MODELS else read(data / f"{table.file}.csv")
     if table.judges:
         scores = scores[:, rng.choice(scores.shape[1], table.judges, replace=False)]
-    item, judge = np.indices(scores.shape).reshape(2, -1) + 10_000
+    item, judge = np.indices(scores.shape).reshape(2, -1) + np.array([[10_000], [20_000]])
     full = sdrank.read_ratings(
         pd.DataFrame({"item": item, "judge": judge, "score": scores.ravel()})
     )
     seen = full.select(draw_mask(table, scores, mask, rng)[full.item, full.judge])
 
     def ask(item: str, judge: str) -> float:
-        return scores[int(item) - 10_000, int(judge) - 10_000]
+        return scores[int(item) - 10_000, int(judge) - 20_000]
 
     found = {}
     for strategy, budget in plan:

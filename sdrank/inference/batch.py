@@ -138,10 +138,7 @@ class Chooser:
             unrated = self._open & self._unrated
             apart = unrated if unrated.any() else self._apart()
             linking = bool(apart.any()) and not unrated.any()
-            items = np.flatnonzero(apart if apart.any() else self._open)
-            if len(items) > size + _SHORTLIST:
-                items = items[np.argpartition(-stake[items], size + _SHORTLIST)]
-            items = np.sort(items[: size + _SHORTLIST])
+            items = _highest(stake, apart if apart.any() else self._open, size + _SHORTLIST)
             judges, askable = self._candidates(items, linking)
             stuck = items[~askable.any(axis=1)]
             if linking:
@@ -200,7 +197,8 @@ class Chooser:
         start = (self._turn + np.arange(len(items))) * (5**0.5 - 1) / 2 % 1
         category = self.contest.category[items]
         pools = [
-            (np.flatnonzero(category == own), self._at_home(own)) for own in pd.unique(category)
+            (np.flatnonzero(category == own), self._at_home(int(own)))
+            for own in pd.unique(category)
         ]
         if not linking:
             everyone = np.arange(len(items))
@@ -275,6 +273,14 @@ class Chooser:
                 break
         self._unrated[items[rows]] = False
         return items[rows], judges[rows, columns], worth[rows, columns]
+
+
+def _highest(values: Floats, among: Mask, count: int) -> Ints:
+    """The positions, in order, of the highest values among some."""
+    positions = np.flatnonzero(among)
+    if len(positions) <= count:
+        return positions
+    return np.sort(positions[np.argpartition(-values[positions], count)[:count]])
 
 
 def _among(values: Ints, ordered: Ints) -> Mask:

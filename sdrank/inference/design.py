@@ -70,7 +70,7 @@ class Factor:
         """What these effects add to each review."""
         return self.times(effects[self.level] if self.size > 1 else effects)
 
-    def by_level(self, values: Floats | float) -> Floats:
+    def by_level(self, values: Floats | Ints | float) -> Floats:
         """One value a level, from values that are the same for all of a level's reviews."""
         found = np.zeros(self.size)
         found[self.level] = values

@@ -35,7 +35,7 @@ class Estimate:
         design = system.equations.design
         residual = design.score - design.part(effects, *design.span)
         misfit = design.weight @ residual**2 + system.ridge @ effects**2
-        noise = max(misfit / design.freedom, _LEAST_NOISE)
+        noise = max(float(misfit) / design.freedom, _LEAST_NOISE)
         return cls(system, log_ratios, effects, residual, noise)
 
     @property

@@ -72,7 +72,7 @@ class Factors:
         self.level = (sum_by(stage, start.level) / np.bincount(stage))[stage]
         score = start.score - self.level[item]
         squares = sum_by(stage[item], score**2, stage.max() + 1) + score.var()
-        units = np.sqrt(squares / (sum_by(stage, ratings.reviews * 1.0) + 1))
+        units = np.sqrt(squares / (np.bincount(stage, ratings.reviews) + 1))
         self.unit = np.where(units > 0, units, 1)[stage]
         score /= self.unit[item]
         self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
@@ -143,7 +143,7 @@ class Factors:
         self._condition(item, judge, (score - self.level[item]) / self.unit[item])
         self._fit_items()
         self._work += _WORK_FOR_ANSWER
-        if self._work >= _step_work(*self.weight.shape, self.terms.shape[1] - 1):
+        if self._work >= _step_work(len(self.terms), len(self.rows), self.terms.shape[1] - 1):
             self.refine()
 
     def settle(self, noise: float = np.inf) -> bool:

@@ -75,7 +75,7 @@ class Additive:
                 return values
             known = pd.Series(values)
             known = known.fillna(known.groupby(stage).transform("mean"))
-            return known.fillna(known.mean()).fillna(otherwise).to_numpy()
+            return np.asarray(known.fillna(known.mean()).fillna(otherwise), np.float64)
 
         levels = [role for role in MERIT if role is not Role.ITEM]
         level = posterior.of_items(lambda block: block.centre + block.by_item(*levels))

@@ -22,6 +22,7 @@ def match_moments(equations: Equations, log_ratios: Floats, effects: Floats | No
     """Variances at which the fitted effects are as large as expected."""
     design = equations.design
     fixed = [factor.role for factor in design.factors if factor.flat]
+    step, stride = np.zeros(len(log_ratios)), np.ones(len(log_ratios))
     for _ in range(30):
         system = equations.at(log_ratios)
         effects = system.solve(equations.totals, effects, tolerance=1e-4)
@@ -29,9 +30,13 @@ def match_moments(equations: Equations, log_ratios: Floats, effects: Floats | No
         score = design.score - design.part(effects, *fixed)
         variances = [_variance(estimate, role, score) for role in design.random]
         ratios = np.maximum(np.array(variances) / estimate.noise, np.exp(_LEAST_LOG_RATIO))
-        log_ratios, previous = np.minimum(np.log(ratios), LOG_RATIO_LIMIT), log_ratios
+        step, last = np.log(ratios) - log_ratios, step
+        # A poorly measured variance creeps toward its value, so steps that repeat are lengthened.
+        stride = np.where(step * last > 0.5 * last**2, np.minimum(3 * stride, 9), 1)
+        log_ratios = np.clip(log_ratios + stride * step, _LEAST_LOG_RATIO, LOG_RATIO_LIMIT)
         # A variance far below the noise's hardly matters, and would be the slowest to settle.
-        if (np.abs(log_ratios - previous) * np.minimum(10 * ratios, 1)).max() < 0.02:
+        settled = np.abs(step) * np.minimum(5 * ratios, 1) < 0.02
+        if (settled | (log_ratios == LOG_RATIO_LIMIT)).all():
             break
     system = equations.at(log_ratios)
     return Estimate.of(system, log_ratios, system.solve(equations.totals, effects))

@@ -2,17 +2,17 @@
 
 The score that judge j gives item i is
 
-    score = merit[i] + scale[i] · (offset[j] + favouritism[j] · own[i, j] + noise[i, j])
+    score = merit[i] + unit[i] · (offset[j] + favouritism[j] · own[i, j]) + noise[i] · error
     merit = level[category] + level[heat] + spread[i] · quality[i]
 
 A category's level is free. A heat's level, an item's quality, a judge's offset, the departure of
-a judge's favouritism from the common figure and the noise are normal about zero, each with a
-variance that is estimated. The noise variance is divided by the judge's weight and the review's
-confidence. `scale` and `spread` belong to the item's category and heat. They, and the weights,
-are exactly 1 until the scores show otherwise. Where the evidence is strong, `quality` becomes a
-vector of latent factors, on which each judge has loadings of their own.
+a judge's favouritism from the common figure and the error are normal about zero, each with a
+variance that is estimated. The error's is divided by the judge's weight and the review's
+confidence. `unit` is the category's, and `noise` and `spread` the heat's. They and the weights
+are exactly 1 until the scores show otherwise. To predict a review that has not been given,
+each judge also has a slope on `quality`, and on further latent factors if the evidence is strong.
 
-docs/calibration.md explains each prior, and says on which tables they were chosen.
+docs/calibration.md explains each prior, and docs/accuracy.md says where they were chosen.
 """
 
 COVERAGE = 0.9
@@ -40,8 +40,6 @@ STANDARD_ERRORS = 2.0
 
 BAD_JUDGES = 0.01
 """The share who ignore the consensus, and likewise the share who reverse it."""
-NOISY_JUDGES = 0.05, 4.0
-"""The share who follow it with more noise than is typical, and how many times the variance."""
 SLOPE_SD = 0.35
 """The scale of Student's t on the logarithm of how widely a judge uses the scale."""
 FREEDOM = 4.0
@@ -63,4 +61,4 @@ FACTORS = 5
 LOADING_VARIANCE = 0.03
 """The first guess at how much judges' loadings differ."""
 FACTOR_EVIDENCE = 0.5
-"""The factors are used only if they leave less than this share of the noise unexplained."""
+"""Factors beyond the first are used only if they leave less than this share of the noise unexplained."""

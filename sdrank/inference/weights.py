@@ -156,15 +156,12 @@ def _chances(sums: _Regressions, severity: float) -> Floats:
     scatter = about_line + slopes**2 * signal
     width = np.exp(_student(np.log(_SLOPES), priors.SLOPE_SD**2))
     width /= width.sum()
-    share, times = priors.NOISY_JUDGES
-    slopes, variances = np.vstack([slopes] * 2), np.vstack([about_line, times * about_line])
-    prior = np.vstack([(1 - share) * width, share * width])
     # A judge who ignores or reverses the scale need not centre on the others' mean.
     near = severity + typical * (1 + sums.variance) / sums.count
     anywhere = _student(sums.mean_y, 2 * (near + 1 + np.median(signal))) + np.log(priors.BAD_JUDGES)
-    follows = sums.evidence(slopes, variances, prior) + _student(sums.mean_y - sums.mean_x, near)
+    follows = sums.evidence(slopes, about_line, width) + _student(sums.mean_y - sums.mean_x, near)
     ignores = sums.evidence(0.0, scatter, 1 / len(_SLOPES)) + anywhere
-    reverses = sums.evidence(-slopes, variances, prior) + anywhere
+    reverses = sums.evidence(-slopes, about_line, width) + anywhere
     evidence = np.array([follows, ignores, reverses])
     odds = np.exp(evidence - evidence.max(axis=0))
     chances[:, tested] = odds / odds.sum(axis=0)

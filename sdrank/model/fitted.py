@@ -58,7 +58,7 @@ class Findings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     """`[adjustments.findings]`: how the fit was made, and what it found of the whole table."""
 
     calibration: Calibration
-    panels: Literal["auto", "random", "as-scored"]
+    panels: str
     item_variance: float = math.nan
     judge_variance: float = math.nan
     noise_variance: float = math.nan

@@ -8,9 +8,9 @@ from sdrank.simulation import lowrank, masks
 
 
 def play(scores, mask, budget, top, ask=None, **options):
-    item, judge = np.indices(scores.shape).reshape(2, -1) + 1000
+    item, judge = np.indices(scores.shape).reshape(2, -1) + np.array([[1000], [2000]])
     full = read_ratings(pd.DataFrame({"item": item, "judge": judge, "score": scores.ravel()}))
-    ask = ask or (lambda item, judge: scores[int(item) - 1000, int(judge) - 1000])
+    ask = ask or (lambda item, judge: scores[int(item) - 1000, int(judge) - 2000])
     return rank_with_budget(full.select(mask[full.item, full.judge]), ask, budget, top, **options)
 
 

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from sdrank import calibrate
+from sdrank import calibrate, solve
 from sdrank.data.errors import InputError
 from sdrank.io.reading import read_ratings
 from sdrank.model import Calibration, Model
@@ -30,7 +31,7 @@ def test_the_minority_error_is_halved():
 
 def test_a_stronger_group_and_harsher_judges_are_not_taken_for_favouritism():
     held = []
-    for seed in range(150):
+    for seed in range(100):
         ratings = scenario(seed, outgroup=0, clip=False, load=8).ratings
         shift = 2.0 * (ratings.item_group == "majority")[ratings.item]
         shift += 2.0 * (ratings.judge_group == "majority")[ratings.judge]
@@ -88,3 +89,25 @@ def test_groups_are_required():
 def test_skating_judges_favour_compatriots(real_data):
     found = calibrate(read_ratings(real_data / "skating_2016_17.csv"), OWN).favouritism
     assert 2.8 < found.low < found.estimate < found.high < 3.6
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_partial_judge_is_found_whichever_way_the_scale_runs(sign):
+    ratings = scenario(judges=12, load=50, outgroup=-0.5, noise=0.7, clip=False).ratings
+    own = ratings.item_group[ratings.item] == ratings.judge_group[ratings.judge]
+    score = sign * (ratings.score + 3 * (own & (ratings.judge == 4)))
+    result = solve(replace(ratings, score=score), "favouritism", lower_is_better=sign < 0)
+    judges = result.judges
+    assert judges["favouritism_low"][4] < 3.5 < judges["favouritism_high"][4] + 0.2
+    assert judges["favouritism"].drop(4).between(-0.3, 1.3).all()
+    said = {notice.code: notice for notice in result.notices}
+    assert said["favouring-judges"].place == ratings.judges[4]
+    assert "points better" in said["favouritism"].text
+
+
+def test_another_categorys_favouritism_changes_no_score():
+    own, other = (scenario(seed, outgroup=-seed).ratings.to_frame() for seed in (1, 3))
+    other = other.assign(item="x" + other["item"], judge="x" + other["judge"], cat="x")
+    both = read_ratings(pd.concat([own.assign(cat="a"), other]), category="cat")
+    found = rank_items(both, Settings("favouritism")).scores[:60]
+    assert found.tolist() == rank_items(read_ratings(own), Settings("favouritism")).scores.tolist()

@@ -1,10 +1,11 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from statsmodels.regression.mixed_linear_model import MixedLM, VCSpec
 
-from sdrank import calibrate
+from sdrank import calibrate, solve
 from sdrank.inference import design
 from sdrank.inference.equations import Equations
 from sdrank.model import Calibration
@@ -61,3 +62,18 @@ def test_the_equations_match_dense_algebra(monkeypatch, work):
     assert fitted == pytest.approx(matrix @ inverse @ matrix.T @ (model.weight * model.score))
     drawn = matrix @ system.errors(4000, np.random.default_rng(0))
     assert drawn.var(axis=1) == pytest.approx(np.diag(matrix @ inverse @ matrix.T), rel=0.12)
+
+
+@pytest.mark.parametrize("work", [0, 1e9])
+@pytest.mark.parametrize("assignment", ["random", "panel"])
+def test_severity_intervals_hold_the_truth_nine_times_in_ten(monkeypatch, work, assignment):
+    monkeypatch.setattr(design, "_DIRECT_WORK", work)
+    held = []
+    for seed in range(10):
+        options = {"items": 60, "judges": 30, "load": 6, "clip": False, "assignment": assignment}
+        ratings = simulate(seed=seed, **options).ratings
+        severity = np.random.default_rng([seed, 1]).normal(0, 1, 30)
+        judges = solve(replace(ratings, score=ratings.score - severity[ratings.judge])).judges
+        severity -= severity.mean()
+        held += list((judges["severity_low"] < severity) & (severity < judges["severity_high"]))
+    assert 0.83 <= np.mean(held) <= 0.96

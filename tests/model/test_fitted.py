@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from sdrank import read_ratings, solve
 from sdrank.data.errors import InputError
 from sdrank.model import Adjustments, Calibration, load_model
 from sdrank.ranking.ranking import rank_items
@@ -57,3 +59,24 @@ def test_effects_need_groups():
     adjustments = Adjustments.from_toml({"judges": {"J1": {}}, "effects": {"a": {"a": 1}}})
     with pytest.raises(InputError, match="item_group"):
         adjustments.offsets(ratings)
+
+
+def test_a_saved_model_keeps_its_findings_and_says_when_the_scores_change(tmp_path):
+    ratings = simulate("scenario2", judges=8, load=40, noise=0.7, assignment="random").ratings
+    ratings = replace(
+        ratings, score=np.where(ratings.judge == 2, 11 - ratings.score, ratings.score)
+    )
+    fitted = solve(ratings, "favouritism", top=5)
+    fitted.model.save(path := tmp_path / "model.toml")
+    again = solve(ratings, path, top=5)
+    assert "low-weight" in [notice.code for notice in again.notices]
+    assert again.warnings == fitted.warnings
+    assert again.favouritism == fitted.favouritism
+    assert again.judges.equals(fitted.judges)
+    assert again.table.equals(fitted.table)
+
+    edited = replace(ratings, score=ratings.score + 0.01 * (np.arange(len(ratings)) == 0))
+    without = read_ratings(ratings.select(ratings.judge != 5).to_frame())
+    for changed, words in ((edited, "those of J1 differ"), (without, "1 judge had scores")):
+        (notice,) = (each for each in solve(changed, path).notices if each.code == "scores-changed")
+        assert words in notice.text

@@ -23,7 +23,7 @@ def disputed_items(weighed: ReviewWeights, most: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "item": ratings.items[rows],
-            "rank": pd.array(ranking.ranks[rows], dtype="Int64"),
+            "rank": pd.Series(ranking.ranks[rows], dtype="Int64"),
             "score": ranking.scores[rows],
             "reviews": ratings.reviews[rows],
             "lowest": lowest[rows],

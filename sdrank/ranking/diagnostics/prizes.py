@@ -60,7 +60,7 @@ def _few_reviews(ranking: Ranking, inside: Mask, prize: str) -> Iterator[Notice]
             f"{some(named)} {'has' if len(few) == 1 else 'have'} {prize} on far fewer reviews "
             "than the rest.",
             "More reviews would show whether that holds.",
-            code="few-reviews",
+            code="winner-on-few-reviews",
             place=ratings.items[few[0]],
         )
 

@@ -96,11 +96,9 @@ def _draw_ranks(ranking: Ranking, found: Uncertainty, placed: Ints) -> NDArray[n
 
 def _following(chance: Floats, ranks: Floats, alike: Ints) -> Floats:
     """The nearest chances with the same total that, among alike items, never rise with the rank."""
-    keys = pd.DataFrame({"alike": alike, "rank": ranks})
-    ties = pd.Series(chance).groupby([keys["alike"], keys["rank"]])
-    mean, tie = ties.mean(), ties.ngroup().to_numpy()
-    fitted, weight = mean.to_numpy(copy=True), ties.size().to_numpy()
-    group = mean.index.codes[0]  # type: ignore[attr-defined]
+    tie, keys = pd.factorize(alike * (len(ranks) + 1) + ranks.astype(np.int64), sort=True)
+    group, weight = keys // (len(ranks) + 1), np.bincount(tie)
+    fitted = averages_by(tie, chance, len(keys))
     for rising in np.unique(group[1:][(np.diff(fitted) > 0) & (np.diff(group) == 0)]):
         members = slice(*np.searchsorted(group, [rising, rising + 1]))
         fitted[members] = _falling(fitted[members], weight[members])

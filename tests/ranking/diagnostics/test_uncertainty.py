@@ -102,3 +102,39 @@ def test_more_comparisons_give_narrower_intervals(scored):
         return (found["high"] - found["low"])[10:].mean() / found["score"].std()
 
     assert width(600) < 0.8 * width(80)
+
+
+def test_intervals_allow_for_the_ends_of_the_scale():
+    held = np.zeros(2)
+    for seed in range(8):
+        ratings, truth = simulate("scenario2", seed=seed, load=20, assignment="random")
+        for place, scale in enumerate([(1, 10), (0, 11)]):
+            found = solved(ratings, model="favouritism", scale=scale)
+            held[place] += ((found["low"] <= truth.values) & (truth.values <= found["high"])).mean()
+    assert 0.87 < held[0] / 8 < 0.94
+    assert held[1] < held[0] - 8 * 0.04
+
+
+def test_a_withdrawn_item_takes_no_place_and_moves_no_score():
+    before = solved(RATINGS)
+    best = before["rank"] == 1
+    after = solved(replace(RATINGS, withdrawn=best.to_numpy()))
+    assert after[["score", "low", "high"]].equals(before[["score", "low", "high"]])
+    assert after[best][["rank_low", "rank_high", "p_top"]].isna().all(axis=None)
+    assert after["p_top"].sum() == pytest.approx(5)
+    assert (after["p_top"] >= before["p_top"])[~best].all()
+
+
+def test_a_later_round_always_ranks_higher():
+    final = np.arange(20) < 8
+    found = solved(replace(RATINGS, reached=final * 1))
+    assert found["rank_high"][final].max() == 8
+    assert found["rank_low"][~final].min() == 9
+    assert found["p_top"][final].sum() == pytest.approx(5)
+
+
+@pytest.mark.parametrize("model", ["calibrated", "absolute"])
+def test_among_equally_reviewed_items_the_chance_follows_the_rank(model):
+    ratings = simulate("competition").ratings
+    found = solved(ratings, model=model, top=15).assign(reviews=ratings.reviews)
+    assert (found.sort_values("rank").groupby("reviews")["p_top"].diff().dropna() <= 1e-12).all()
