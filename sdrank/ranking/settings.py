@@ -76,7 +76,7 @@ class Settings(Options):
     gap: float | None = option(
         None,
         "With constraints other than orders and bounds, stop at this relative gap. By default the "
-        "search is limited, and aims at 0, or at 1e-5 above 200 items.",
+        "search is limited, and aims at 0, or at 1e-4 above 80 items.",
         metavar="G",
     )
     start: Literal["relaxation", "cold"] = option(
