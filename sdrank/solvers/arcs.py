@@ -12,7 +12,7 @@ import numpy as np
 from sdrank.data.arrays import Ints, sum_by
 from sdrank.solvers.window import Window
 
-BALANCING_STEPS = 40
+BALANCING_STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def make_arcs(window: Window, balanced: bool = False) -> Arcs:
     left[piece[ends_here]], right[piece[begins_here]] = slope[ends_here], slope[begins_here]
     line = np.zeros(window.size, dtype=np.int64).clip(left, right)
     if balanced:
-        line[count:] = _balanced(window, line, left[count:], right[count:])
+        line = _balanced(window, line, left, right)
     demand = np.zeros(count + 1, dtype=np.int64)
     np.add.at(demand, first, line)
     np.subtract.at(demand, second, line)
@@ -77,17 +77,20 @@ def make_arcs(window: Window, balanced: bool = False) -> Arcs:
 
 
 def _balanced(window: Window, line: Ints, left: Ints, right: Ints) -> Ints:
-    """Slopes for the pairs' lines that leave small demands, by accelerated projected gradients.
+    """Slopes for the pieces' lines that leave small demands, by accelerated projected gradients.
 
     A line may have any slope between those to the left and the right of the centre. The network
-    simplex method takes no first flow, so this is how it is given one; it halves the pivots.
+    simplex method takes no first flow, so this is how it is given one; it saves most of the pivots.
     """
     count, first, second = len(window.positions), window.first, window.second
     degree = np.bincount(np.append(first, second), minlength=count)
     rate = 1 / (degree[first] + degree[second])
     slope = ahead = line[count:].astype(float)
-    for done in window.search.paced(range(BALANCING_STEPS)):
-        demand = line[:count] + sum_by(first, ahead, count) - sum_by(second, ahead, count)
-        last, slope = slope, (ahead - rate * (demand[first] - demand[second])).clip(left, right)
+    own = line[:count].astype(float)
+    for done in window.search.paced(range(min(BALANCING_STEPS, len(first) // 20))):
+        pull = sum_by(first, ahead, count) - sum_by(second, ahead, count)
+        own = (-pull).clip(left[:count], right[:count])
+        excess = (own + pull)[first] - (own + pull)[second]
+        last, slope = slope, (ahead - rate * excess).clip(left[count:], right[count:])
         ahead = slope + done / (done + 3) * (slope - last)
-    return np.rint(slope).astype(np.int64).clip(left, right)
+    return np.rint(np.append(own, slope)).astype(np.int64).clip(left, right)
