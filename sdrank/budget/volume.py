@@ -79,7 +79,7 @@ def _best_triple(points: Floats) -> Ints:
         volumes = np.abs(rest @ crossing[first : first + at_once] @ rest.T)
         place = np.unravel_index(volumes.argmax(), volumes.shape)
         if volumes[place] > best:
-            best, rows = volumes[place], first + np.array(place) + [0, 1, 1]
+            best, rows = volumes[place], first + np.add(place, [0, 1, 1])
     return order[rows]
 
 

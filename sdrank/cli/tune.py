@@ -68,7 +68,8 @@ def command(
             raise InputError("Tune one study at a time.", code="bad-value")
         study = load_study(given["files"][0], data=data, **settings)
         if given["output"] not in (None, "-"):
-            check_target(given["output"], [f for case in study.cases for f in case.dataset.files])
+            inputs = [path for case in study.cases for path in case.dataset.first.ratings.files]
+            check_target(given["output"], inputs)
         tuning = tune_study(study, parameter, **goal, folder=folder, **running)
     else:
         _refuse(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
-from math import isnan
+from math import exp, isnan, log
 from numbers import Real
 from os import PathLike
 from typing import Any, NamedTuple
@@ -133,7 +133,8 @@ def tune(
     if to_share is not None and settings.top is None:
         remedy = "Say how many, with ", Use(top=...), "."
         raise InputError("A share is one of the items chosen.", *remedy, code="needs-top")
-    true = None if truth is None else settings.sign * true_scores(truth, ratings)
+    stated = None if truth is None else true_scores(truth, ratings)
+    true = None if stated is None else settings.sign * stated
     model_at = model if callable(model) else partial(_weighted, _fitted(ratings, settings))
 
     def settings_at(weight: float) -> Settings:
@@ -227,8 +228,13 @@ def _search(
     low, high = bracket
     if low > 0:
         # A penalty's effect grows about as the logarithm of its weight.
-        ends = {np.log(low): low, np.log(high): high}
-        brentq(lambda at: excess_at(ends.get(at) or _short(np.exp(at))), *ends, xtol=TOLERANCE)
+        ends = {log(low): low, log(high): high}
+        brentq(
+            lambda at: excess_at(ends.get(at) or _short(exp(at))),
+            log(low),
+            log(high),
+            xtol=TOLERANCE,
+        )
     else:
         brentq(excess_at, low, high, xtol=TOLERANCE * (high - low))
     return _Found(max(crossing() or bracket, key=excess.__getitem__), True)

@@ -21,6 +21,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sdrank.simulate("multiplicative").ratings.to_frame().to_csv("scores.csv", index=False)
     Path("study.toml").write_text(STUDY)
+    Path("real.toml").write_text(STUDY.replace("multiplicative", "scores.csv"))
 
 
 def tuned(words):
@@ -45,6 +46,7 @@ def test_a_study_is_tuned_to_a_share():
     ("words", "message"),
     [
         ("scores.csv --save-model scores.csv", "overwrite"),
+        ("real.toml --parameter by --output scores.csv", "overwrite"),
         ("scores.csv --workers 2", "--workers only with --parameter"),
         ("study.toml --parameter by --model huber", "--model only with a score file"),
     ],
