@@ -46,6 +46,14 @@ def assemble(reviews: Reviews, options: ReadOptions) -> Ratings:
         Notice(f"A blank in column {key!r} was read as the name above it.", code="filled-down")
         for key in reviews.reading.filled_down
     ]
+    if options.anonymous or not (reviews.reading.judge or reviews.reading.across == "judge"):
+        text = "The judges are anonymous, so none can be recognised from one row to the next."
+        notices.append(
+            Notice(text, "If a column names them, use ", Use(judge=...), ".", code="anonymous")
+        )
+    for name, reason in reviews.reading.doubts.items():
+        text, cure = f"{name!r} counts, though {reason}.", Use(ignore=name)
+        notices.append(Notice(text, cure, " leaves it out.", code="doubtful-line", place=name))
     items, judges = (roster(side, options.exact_names) for side in (reviews.item, reviews.judge))
     for kind, names in (("item", items), ("judge", judges)):
         names.require_plain_merges(reviews.source)

@@ -89,7 +89,7 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
         problem = f"{table.name}: {name!r} may be no item or judge, because {reason}."
         offers = wide_offers(table, found, options)
         raise unclear(problem, offers, code="unclear-line", place=table.name)
-    return found.reading
+    return found
 
 
 def _are_rivals(one: Shape, other: Shape) -> bool:
@@ -112,7 +112,7 @@ def _as_stated(
         problem = f"{table.name} has no {role.value} column. {table.listing()}"
         raise NoScoresError(problem, *remedy, code="no-names", place=table.name)
     ballots = ballot_reading(table, sides[0], options)
-    return ballots or wide_reading(table, sides[0], role is Role.ITEM, options).reading
+    return ballots or wide_reading(table, sides[0], role is Role.ITEM, options)
 
 
 def names_column(table: Table, role: Role, taken: Sequence[Column] = ()) -> Names:

@@ -52,6 +52,8 @@ class Reading:
     """The columns in which a blank stands for the name above it."""
     skipped: tuple[int, ...] = ()
     """The positions of rows that hold statistics or notes."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """The rows and columns of a wide sheet that it counts, though they may be no item or judge."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The options that state this reading."""
 

@@ -53,9 +53,18 @@ def with_rounds(ratings: Ratings, rounds: str | None) -> Ratings:
         )
     if rounds is None and len(names) > 1:
         text = f"The reviews of the rounds {some(names)} are ranked together."
-        remedy = "If a later round outranks an earlier one, add ", Use(rounds="knockout"), "."
+        knockout = Use(**_entrant(ratings, reached), rounds="knockout")
+        remedy = "If a later round outranks an earlier one, add ", knockout, "."
         ratings = replace(ratings, notices=(*ratings.notices, Notice(text, *remedy, code="pooled")))
     return _with_repeats_apart(ratings, stage) if again.any() else ratings
+
+
+def _entrant(ratings: Ratings, reached: Ints) -> dict[str, str]:
+    """The column that names who goes from round to round, where an item is one performance."""
+    for heading, names in () if ratings.item_columns is None else ratings.item_columns.items():
+        if names.duplicated().any() and not names.groupby([names, reached]).size().gt(1).any():
+            return {"item": str(heading)}
+    return {}
 
 
 def _stages(ratings: Ratings) -> tuple[Ints, list[str]]:

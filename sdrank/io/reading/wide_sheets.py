@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,16 +33,9 @@ _ONE_EACH = "Put each table on a sheet of its own and add ", Use(sheet="all"), "
 _LARGEST = 1e100
 
 
-class Wide(NamedTuple):
-    """A reading that keeps every row and column in doubt, and each of those with the reason."""
-
-    reading: Reading
-    doubts: dict[str, str]
-
-
 def wide_reading(
     table: Table, side: Sequence[Column], items_in_rows: bool, options: ReadOptions
-) -> Wide:
+) -> Reading:
     """The reading of a sheet whose rows are named in the columns `side`, or else are anonymous."""
     roles = roles_of(table, options, side)
     roles = {n: c for n, c in roles.items() if n != "confidence" or options.confidence is not None}
@@ -61,7 +54,7 @@ def wide_reading(
     stated |= {"layout": "rankings" if options.layout == "rankings" else layout}
     stated |= {name: column.key for name, column in roles.items()}
     stated |= {"score": [as_score(*pair) for pair in (split.chosen if split else options.criteria)]}
-    reading = Reading(
+    return Reading(
         stated["layout"],
         keys(side) if items_in_rows else (),
         () if items_in_rows else keys(side),
@@ -72,14 +65,14 @@ def wide_reading(
         time=times_of(table, taken),
         are_ranks=are_ranks,
         skipped=tuple(np.flatnonzero(skipped).tolist()),
+        doubts=doubts,
         options=stated,
     )
-    return Wide(reading, doubts)
 
 
-def wide_offers(table: Table, wide: Wide, options: ReadOptions) -> list[Offer]:
+def wide_offers(table: Table, reading: Reading, options: ReadOptions) -> list[Offer]:
     """The reading without what is in doubt, with all of it, and with each part of it."""
-    reading, doubts = wide
+    doubts = reading.doubts
     side = [table[key] for key in (*reading.item, *reading.judge)]
     across = some((slot.name for slot in reading.slots if slot.name not in doubts), 3)
     down = examples(side) if side else "anonymous judges"
@@ -156,9 +149,7 @@ def _is_stacked_summary(heading: str) -> bool:
 
 def _may_hold_scores(column: Column) -> bool:
     """Not words, times, an empty edge, or the rows' numbers under no heading."""
-    if column.numeric_share <= 0.2 and not names_a_judge(column.heading):
-        return False
-    if column.holds_times:
+    if column.holds_times or (column.numeric_share <= 0.2 and not names_a_judge(column.heading)):
         return False
     return bool(column.heading) or (column.numeric_share > 0 and not is_row_numbers(column))
 

@@ -3,6 +3,8 @@
 import pytest
 
 from sdrank.data.errors import InputError
+from sdrank.io.reading import read_tables
+from sdrank.io.reading.reading import shortest
 
 SCORES = {("Otter", "Kim"): 8, ("Otter", "Lee"): 7, ("Heron", "Kim"): 5, ("Heron", "Lee"): 3}
 ROWS = "Otter,Kim,8|Otter,Lee,7|Heron,Kim,5|Heron,Lee,3"
@@ -148,6 +150,12 @@ def test_reads_without_options(text, read, cells):
     ratings = read(text)
     assert cells(ratings) == SCORES
     assert (list(ratings.items), list(ratings.judges)) == (["Heron", "Otter"], ["Kim", "Lee"])
+
+
+@pytest.mark.parametrize("text", LONG + WIDE + CRITERIA)
+def test_the_options_of_a_reading_state_it(text, saved, read, cells):
+    (part,) = read_tables(saved(text), {})[1]
+    assert cells(read(text, **shortest(part.found.reading.options))) == SCORES
 
 
 @pytest.mark.parametrize("text", CRITERIA)

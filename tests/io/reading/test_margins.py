@@ -45,7 +45,9 @@ def test_one_sign_is_refused_and_either_option_settles_it(frame, reason):
     with pytest.raises(InputError, match=f"(?s){reason}.*ignore='Qux'.*layout='items-in-rows'$"):
         read_ratings(frame)
     assert read_ratings(frame, ignore="Qux").means == pytest.approx(SCORES.mean(axis=1))
-    assert "Qux" in read_ratings(frame, layout="items-in-rows").judges
+    stated = read_ratings(frame, layout="items-in-rows")
+    assert "Qux" in stated.judges
+    assert "doubtful-line" in [notice.code for notice in stated.notices]
 
 
 @pytest.mark.parametrize("numbers", ODD.values())

@@ -53,6 +53,7 @@ def test_files_named_as_rounds(saved):
 
 def test_chopin(real_data):
     path = real_data / "chopin_2025_all.csv"
+    assert "item='pianist', rounds='knockout'" in str(read_ratings(path).notices[0])
     with pytest.raises(InputError, match="1, 2, 3, final"):
         read_ratings(path, item="pianist")
     ranked = sdrank.solve(read_ratings(path, item="pianist", rounds="knockout")).table["item"]
