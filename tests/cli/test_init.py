@@ -32,7 +32,11 @@ def ranking(*arguments):
 
 @pytest.mark.parametrize("case", [c for c in CASES if "refused" not in c], ids=lambda c: c["file"])
 def test_the_file_gives_the_ranking_that_the_options_gave(case):
-    arguments = [shutil.copy(FILES / case["file"], "."), *case.get("args", []), *case.get("then", [])]
+    arguments = [
+        shutil.copy(FILES / case["file"], "."),
+        *case.get("args", []),
+        *case.get("then", []),
+    ]
     assert run("init", *arguments).exit_code == 0
     assert ranking("competition.toml") == ranking(*arguments)
 
@@ -41,13 +45,14 @@ def test_paths_follow_the_file_and_flags_override_it():
     Path("in").mkdir(), Path("out").mkdir()
     Path("in/s.csv").write_text("item,judge,score\nA,Kim,8\nB,Kim,5\nA,Lee,1\nB,Lee,5\n")
     Path("in/c.csv").write_text("item,judge\nA,Lee\n")
-    run("init", "in/s.csv", "--conflicts", "in/c.csv", "--top", 1, "--scale", 1, 10, "-o", "out/c.toml")
+    run(*shlex.split("init in/s.csv --conflicts in/c.csv --top 1 --scale 1 10 -o out/c.toml"))
     Path("moved").mkdir()
     for name in ("in", "out"):
         shutil.move(name, "moved")
     table = sdrank.solve("moved/out/c.toml").table
     assert (table["mean"].tolist(), "p_top" in table) == ([8, 5], True)
-    assert sdrank.select(sdrank.solve("moved/out/c.toml")).table["selected"].tolist() == [True, False]
+    decision = sdrank.select(sdrank.solve("moved/out/c.toml"))
+    assert decision.table["selected"].tolist() == [True, False]
     assert [row["item"] for row in ranking("moved/out/c.toml", "--ignore", "A")] == ["B"]
     assert run("solve", "moved/out/c.toml", "-o", "moved/in/s.csv").exit_code == 2
 
