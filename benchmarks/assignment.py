@@ -1,21 +1,24 @@
 """`assign` against the plain LP handed to HiGHS: total affinity, the floor, overlap and time.
 
-    python benchmarks/assignment.py [--part quality|speed] [--kind NAME]... [--method NAME]...
+    python benchmarks/assignment.py [--part NAME]... [--kind NAME]... [--method NAME]...
 
 The plain LP has a column for each listed affinity, an equation for each item and a capacity for
 each judge. Its time counts only HiGHS's own run, and that of `assign` counts from the tables of
-names to the table of names.
+names to the table of names. The part `suggest` times that command beside `solve --top`.
 """
 
 import argparse
 import resource
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
 import highspy
 import numpy as np
 import pandas as pd
-from harness import show, show_machine
+from harness import competition, show, show_machine
 from scipy.sparse import csc_array, csr_array
 from scipy.sparse.csgraph import connected_components, laplacian
 
@@ -161,8 +164,23 @@ def speed(given: argparse.Namespace) -> None:
     show(f"10,000 items, 3,000 judges, a million affinities; sdrank's peak {peak:.2f} GB", rows)
 
 
+def suggest(given: argparse.Namespace) -> None:
+    rows = []
+    with TemporaryDirectory() as folder:
+        reviews = competition(200_000, 1_000_000, 25, seed=0)[["item", "judge", "score"]]
+        reviews.to_csv(f"{folder}/scores.csv", index=False)
+        for words in (["solve"], ["suggest", "--budget", "1000"]):
+            command = [sys.executable, "-m", "sdrank", *words, "scores.csv", "--top", "20000"]
+            began = perf_counter()
+            subprocess.run([*command, "-o", "out.csv"], cwd=folder, check=True, capture_output=True)
+            seconds = round(perf_counter() - began, 2)
+            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+            rows.append({"command": words[0], "s": seconds, "peak GB so far": round(peak, 2)})
+    show("A million reviews of 200,000 items by 40,000 judges, from the file to the file", rows)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, quality)}
+    parts = {part.__name__: part for part in (speed, quality, suggest)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts)
     parser.add_argument("--kind", action="append", choices=KINDS)

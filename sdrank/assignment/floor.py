@@ -40,7 +40,7 @@ def raise_floor(plan: Transportation, least_total: float) -> Ints:
         served[rules.split(taken)[0]] += change
         pairs, spare = _exchanged(pairs, given_up, taken), spare + change.sum()
         made.append(exchange)
-    # The links between panels are locked, so it is rare that an exchange splits one.
+    # The links between panels are kept, so it is rare that an exchange splits one.
     while count_panels(rules, np.append(fixed, pairs)) > count:
         pairs = _exchanged(pairs, *made.pop()[::-1])
     return pairs
@@ -69,10 +69,10 @@ def _best_exchange(
     The new judge takes the item as an extra if the loads allow, or hands the old judge another.
     """
     rules, value = plan.rules, plan.affinity.of
-    old, new = upgrades[:, ~among(upgrades[0], plan.locked)]
+    (old, new), is_link = upgrades, among(upgrades[0], plan.locked)
     (item, giver), taker = rules.split(old), rules.split(new)[1]
     gain, loads, (least, most) = value(new) - value(old), rules.loads(pairs), plan.bounds
-    moves = np.flatnonzero((loads[giver] > least[giver]) & (loads[taker] < most[taker]))
+    moves = np.flatnonzero(~is_link & (loads[giver] > least[giver]) & (loads[taker] < most[taker]))
     if len(moves):
         best = moves[[gain[moves].argmax()]]
         return old[best], new[best]
@@ -86,6 +86,8 @@ def _best_exchange(
     rise = np.minimum(gain[upgrade], served[other] - loss - served[item[upgrade]])
     cost = loss - gain[upgrade]
     fits = (rise > 1e-9 * gain[upgrade]) & (cost <= spare)
+    # A link may pass to an item that can better afford it, but is not undone.
+    fits &= ~is_link[upgrade] | (loss > gain[upgrade] / 2)
     trades = np.flatnonzero(fits & rules.allowed(other, giver[upgrade]) & ~among(handed, pairs))
     if not len(trades):
         return None

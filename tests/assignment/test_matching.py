@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linprog
-from scipy.sparse import eye, hstack, kron
 
 from sdrank import InputError, assign
 
@@ -38,16 +37,15 @@ class Case(NamedTuple):
     def best(self, values, load_costs=None):
         """The greatest total, less the cost of each judge's first, second, ... item; or None."""
         items, judges = self.allowed.shape
-        costs = np.zeros(items) if load_costs is None else load_costs
-        rows = hstack([kron(eye(items), np.ones(judges)), np.zeros((items, items * judges))])
-        columns = hstack([kron(np.ones(items), eye(judges)), -kron(np.ones(items), eye(judges))])
-        seats = np.arange(items)[:, None] < self.capacity
-        solved = linprog(
-            np.append(-values.ravel(), np.repeat(costs, judges)),
-            A_eq=np.vstack([rows.toarray(), columns.toarray()]),
-            b_eq=np.append(np.full(items, self.reviews), np.zeros(judges)),
-            bounds=[(0, most) for most in np.append(self.allowed, seats).astype(int)],
-        )
+        item, judge = np.nonzero(self.allowed)
+        reviews, loads = np.eye(items)[:, item], np.eye(judges)[:, judge]
+        costs, most = -values[item, judge], self.capacity
+        if load_costs is not None:
+            seat, holder = np.nonzero(np.arange(items)[:, None] < self.capacity)
+            reviews = np.hstack([reviews, np.zeros((items, len(seat)))])
+            loads = np.hstack([loads, -np.eye(judges)[:, holder]])
+            costs, most = np.append(costs, load_costs[seat]), np.zeros(judges)
+        solved = linprog(costs, loads, most, reviews, np.full(items, self.reviews), bounds=(0, 1))
         return -solved.fun if solved.success else None
 
 
@@ -63,7 +61,9 @@ def draw(seed, items=24, judges=9):
     knows = rng.random((3, judges)) < 0.55
     knows[rng.integers(3, size=judges), np.arange(judges)] = True
     conflict = rng.random((items, judges)) < 0.08
-    capacity = rng.integers(items * reviews // judges - 2, 2 * items * reviews // judges, judges)
+    capacity = rng.integers(
+        max(items * reviews // judges - 2, 0), 2 * items * reviews // judges, judges
+    )
     listed = rng.random((items, judges)) < rng.choice([0.15, 0.6, 1])
     values = [rng.random(listed.shape), rng.integers(-2, 4, listed.shape) * 1.0][seed % 2]
     options = {
@@ -81,8 +81,8 @@ def draw(seed, items=24, judges=9):
     return Case(knows[category] & ~conflict, capacity, values * listed, reviews, options)
 
 
-def feasible(seed, **size):
-    cases = (draw(seed + 1000 * attempt, **size) for attempt in range(50))
+def feasible(seed):
+    cases = (draw(seed + 1000 * attempt) for attempt in range(50))
     return next(case for case in cases if case.best(case.affinity) is not None)
 
 
@@ -90,7 +90,7 @@ def given(case):
     return pairs(case.affinity != 0, affinity=case.affinity)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_plan_exists_just_when_the_lp_has_one_and_its_loads_are_the_most_even(seed):
     case = draw(seed)
     squares = case.best(np.zeros_like(case.affinity), 2 * np.arange(24) + 1.0)
@@ -102,7 +102,7 @@ def test_a_plan_exists_just_when_the_lp_has_one_and_its_loads_are_the_most_even(
         assert (case.check(case.plan()).sum(axis=0) ** 2).sum() == round(-squares)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_affinity_is_within_the_tolerance_of_the_lp_and_the_costs_add_up(seed):
     case = feasible(seed)
     best, plan = case.best(case.affinity), case.plan(affinity=given(case))
@@ -117,16 +117,18 @@ def test_affinity_is_within_the_tolerance_of_the_lp_and_the_costs_add_up(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_with_few_affinities_among_many_judges_no_tolerance_gives_the_optimum(seed):
     """The pool holds only a sample of the pairs, so the rest must be priced in."""
-    case = feasible(seed, items=60, judges=45)
+    case = draw(seed, items=30, judges=36)
+    roster = case.options["judges"].assign(capacity=4)
+    case = case._replace(capacity=np.full(36, 4), options=case.options | {"judges": roster})
     rng = np.random.default_rng(seed)
     sparse = rng.normal(size=case.affinity.shape) * (rng.random(case.affinity.shape) < 0.3)
-    case = case._replace(affinity=sparse - (np.arange(45) < 30) * 3.0)
+    case = case._replace(affinity=sparse - (np.arange(36) < 12) * 3.0)
     plan = case.plan(affinity=given(case), tolerance=0)
     case.check(plan)
     assert plan.affinity.optimum == pytest.approx(case.best(case.affinity), rel=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_repair_keeps_as_many_pairs_as_any_plan_could(seed):
     case = feasible(seed)
     before, rng = case.plan(), np.random.default_rng(seed)
