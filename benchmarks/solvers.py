@@ -46,18 +46,19 @@ def whole_grid(seed: int) -> None:
 def limits(seed: int) -> None:
     """Each solver on an instance that takes it longer than the limit."""
     small, medium, large = (
-        sdrank.read_ratings(competition(items, 5 * items, 5, seed)) for items in (60, 3_000, 30_000)
+        sdrank.read_ratings(competition(items, 5 * items, 5, seed))
+        for items in (60, 3_000, 100_000)
     )
     rows = []
     for solver in (*sdrank.SOLVERS[1:], "pyomo:glpk", "pyomo:cbc"):
         whole = solver.endswith(("-full", "-mip", "-chord"))
-        ratings = small if whole else large if solver in ("cut", "relaxed") else medium
+        ratings = small if whole else large if solver == "cut" else medium
         run = partial(ours, ratings, "huber", solver=solver, start="cold")
         run(time_limit=0)
         # The limit is on the solver, so reading and building the terms are taken off.
         outside = fastest(partial(run, time_limit=0), most=1)
         row: dict[str, object] = {"solver": solver}
-        for limit in (0.5, 3.0):
+        for limit in (0.5, 2.0):
             row[f"of {limit:g} s"] = round(
                 fastest(partial(run, time_limit=limit), most=1) - outside, 2
             )

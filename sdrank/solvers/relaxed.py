@@ -1,6 +1,7 @@
 """The continuous relaxation in cvxpy. Its objective is a lower bound for the grid's."""
 
 import warnings
+from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
@@ -10,7 +11,10 @@ from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
 from sdrank.model.problem import Problem, TermSums
 from sdrank.model.rows import Rows
-from sdrank.solvers.search import OutOfTime, Search
+from sdrank.solvers.search import Effort, OutOfTime, Search
+
+APART_FROM = 2_500
+"""The items, plus a tenth of the linked pairs, from which a factorisation takes noticeable time."""
 
 
 def relaxation(problem: Problem, rows: Rows | None) -> tuple[cp.Problem, cp.Variable]:
@@ -41,6 +45,32 @@ def _total(sums: TermSums, arguments: cp.Expression) -> cp.Expression:
 
 
 def solve_relaxed(search: Search, rows: Rows | None) -> Floats:
+    """Clarabel looks at the clock only between factorisations, and a large one takes minutes.
+
+    Under a time limit a large problem is therefore solved in a process that can be ended.
+    """
+    problem = search.problem
+    if search.deadline == np.inf or problem.count + len(problem.links) / 10 < APART_FROM:
+        return _solve(search, rows)
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    search.seconds_left()
+    worker = ProcessPoolExecutor(1)
+    try:
+        solving = worker.submit(_solve_apart, replace(search, deadline=np.inf), rows)
+        scores, search.effort = solving.result(search.seconds_left())
+    except TimeoutError:
+        raise OutOfTime from None
+    finally:
+        worker.shutdown(kill_workers=True)
+    return scores
+
+
+def _solve_apart(search: Search, rows: Rows | None) -> tuple[Floats, Effort]:
+    return _solve(search, rows), search.effort
+
+
+def _solve(search: Search, rows: Rows | None) -> Floats:
     effort, grid = search.effort, search.problem.grid
     with effort.timing("build"):
         model, scores = relaxation(search.problem, rows)

@@ -1,5 +1,6 @@
 """Time limits, on a clock that the tests move, so that they do not depend on the machine."""
 
+import multiprocessing
 import shutil
 import subprocess
 import threading
@@ -109,6 +110,16 @@ def test_clarabel_is_given_the_time_that_is_left_and_stops(clock, solve, monkeyp
     result = solve("relaxed")
     assert_stopped(result)
     assert result.ranking.solution.effort.rounds == 1
+
+
+def test_a_large_relaxation_is_solved_in_a_process_that_is_ended(solve, monkeypatch):
+    inline = solve("relaxed")
+    monkeypatch.setattr("sdrank.solvers.relaxed.APART_FROM", 1)
+    apart = solve("relaxed")
+    assert apart.objective == inline.objective and apart.ranking.solution.effort.rounds == 1
+    before = set(multiprocessing.active_children())
+    assert_stopped(solve("relaxed", time_limit=0.1))
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_cuts_stop_between_rounds(clock, solve, monkeypatch):
