@@ -66,7 +66,8 @@ def other_columns(reviews: Reviews, items: Roster, judge: Ints, options: ReadOpt
             continue
         column = Column(key, cells, key=key)
         sample = column.take(glance)
-        if is_comment(key) and (not reviews.reading.across or key == "comments"):
+        is_note = is_comment(key) or (words(key) in ("text", "review text") and is_text(sample))
+        if is_note and (not reviews.reading.across or key == "comments"):
             others.comments[key] = cells
             continue
         if is_grouping(key) or _is_mostly_of(items.codes[glance] + 1, sample.labels):

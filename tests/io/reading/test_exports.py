@@ -81,6 +81,10 @@ def test_an_export_keeps_its_times(name, read):
     assert kim < lee
 
 
+def test_the_text_of_a_review_is_a_comment(read):
+    assert read(EXPORTS["EasyChair"]).comments["text"].tolist() == ["Fine"] * 4
+
+
 def test_two_reviewers_with_one_name_are_told_apart_by_their_addresses(read):
     ratings = read(
         "paper,title,reviewername,email,OveMer|1,A,Kim,a@x,4|1,A,Kim,b@x,2|2,B,Lee,c@x,1"
