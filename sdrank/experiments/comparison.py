@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, compress
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from sdrank.budget import NuclearRanker
 from sdrank.data.errors import InputError, require_known, require_whole, some
 from sdrank.data.notices import Notice
 from sdrank.data.options import option, takes
+from sdrank.experiments.cases import Runs
 from sdrank.experiments.datasets import Dataset, Masking
 from sdrank.experiments.measures import FAIRNESS, MEASURES
 from sdrank.experiments.methods import Method, as_method, needs_protect
@@ -196,9 +197,8 @@ class Comparison:
     def agreement(self) -> pd.DataFrame:
         """The mean Kendall's tau between each two methods, indexed by file and method."""
         tables = {}
-        for case, _, outcomes in self.result.cases:
-            pairs = zip(case.variants, outcomes, strict=True)
-            final = {one.name: row for one, row in pairs if one.point["budget"] == self.budget}
+        for case, _, outcomes in at_full_budget(self.result).cases:
+            final = {one.name: row for one, row in zip(case.variants, outcomes, strict=True)}
             taus = tables[case.variant.name] = pd.DataFrame(1.0, list(final), list(final))
             for one, other in combinations(final, 2):
                 trials = zip(final[one], final[other], strict=True)
@@ -209,9 +209,8 @@ class Comparison:
     @cached_property
     def ranks(self) -> pd.DataFrame:
         """From each file's first trial, a row a method and item: `rank` and `true_rank`."""
-        firsts = [runs._replace(targets=runs.targets[:1]) for runs in self.result.cases]
-        table = by_file(replace(self.result, cases=firsts).scores).query("budget == @self.budget")
-        return table[["file", "method", "item", "rank", "true_rank"]].reset_index(drop=True)
+        table = by_file(at_full_budget(self.result, trials=1).scores)
+        return table[["file", "method", "item", "rank", "true_rank"]]
 
     def curve(self, measure: str | None = None) -> pd.DataFrame:
         """A row a file, method and budget: the `mean` of the `measure`, from `low` to `high`."""
@@ -256,6 +255,17 @@ class Comparison:
         return rows.assign(
             chosen=own.where(known, other), measure=np.where(known, measure, "held_out")
         )
+
+
+def at_full_budget(result: StudyResult, trials: int | None = None) -> StudyResult:
+    """The part of a study over budgets that has each case's greatest, perhaps in fewer trials."""
+    cases = []
+    for case, targets, outcomes in result.cases:
+        most = max(one.point["budget"] for one in case.variants)
+        final = [one.point["budget"] == most for one in case.variants]
+        part = replace(case, variants=list(compress(case.variants, final)))
+        cases.append(Runs(part, targets[:trials], list(compress(outcomes, final))))
+    return replace(result, cases=cases)
 
 
 def by_file(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """`formulations`: every solver on the same instances, steps and penalties, from the same start."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a study is, and the cases and methods that its grid expands to."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized

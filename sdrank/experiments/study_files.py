@@ -1,7 +1,5 @@
 """Studies as TOML files. A value written "$name" takes each value of that parameter in [grid]."""
 
-from __future__ import annotations
-
 import runpy
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sdrank.budget import STRATEGIES
 from sdrank.data.errors import InputError
-from sdrank.experiments.comparison import by_file, mean_table
+from sdrank.experiments.comparison import at_full_budget, by_file, mean_table
 from sdrank.experiments.datasets import Dataset
 from sdrank.experiments.methods import Method, as_method
 from sdrank.experiments.paired import mean_interval
@@ -27,6 +27,7 @@ from sdrank.simulation.masks import block_panels
 TRIALS, QUICK_TRIALS = 100, 2
 TOP, OTHER_TOPS, PANELS = 25, (20, 50), 5
 MIT, MIT_ITEMS, MIT_JUDGES = "MIT", (34, 34, 35, 35), (2, 3, 2, 2)
+MEASURES = ("ndcg", "quality")
 SYNTHETIC = ("synthetic 1", "synthetic 2")
 LARGE = ("synthetic 1, 500 items", "synthetic 2, 500 items")
 
@@ -107,13 +108,11 @@ def report(result: StudyResult) -> tuple[Claims, dict[str, Any]]:
     """The claims in the paper's order, and each figure with the table that it is drawn from."""
     from sdrank.experiments.plots.papers import phule_figures
 
-    def final(table: pd.DataFrame) -> pd.DataFrame:
-        return by_file(table[table["budget"] == table.groupby("case")["budget"].transform("max")])
-
     # No method of the paper depends on k, so one ranking serves each of them.
-    finals = pd.concat(final(result.at_top(top)).assign(top=top) for top in (TOP, *OTHER_TOPS))
-    curves, ranks = by_file(result.measures), final(result.scores)
-    means = pd.concat(mean_table(finals[finals["top"] == TOP], one) for one in ("ndcg", "quality"))
+    final = at_full_budget(result)
+    finals = pd.concat(by_file(final.at_top(top)).assign(top=top) for top in (TOP, *OTHER_TOPS))
+    curves, ranks = by_file(result.measures), by_file(final.scores)
+    means = pd.concat(mean_table(finals[finals["top"] == TOP], one) for one in MEASURES)
     first = ranks.loc[ranks["trial"] == 0, ["file", "method", "item", "rank", "true_rank"]]
     table_1: Any = finals[(finals["top"] != TOP) & finals["file"].isin(SYNTHETIC)].pivot_table(
         ["quality", "ndcg"], "method", ["top", "file"], sort=False
@@ -196,8 +195,9 @@ def _figure_2(file: str, trials: Any) -> Claims:
 def _section_6_4(trials: Any) -> Claims:
     ndcg, both, unpaid = trials["ndcg"], [OPLP, BFLP], [MEAN, MEAN + COMPLETED]
     text = "§6.4 MIT: OPLP and BFLP beat the two baselines that have no budget"
-    holds = _beats(ndcg, both, unpaid) and _beats(trials["quality"], both, unpaid)
-    yield text, "clearly", f"{_means(ndcg, both)} against {_means(ndcg, unpaid)}", holds
+    holds = all(_beats(trials[name], both, unpaid) for name in MEASURES)
+    ours = (f"{_means(trials[n], both)} against {_means(trials[n], unpaid)}" for n in MEASURES)
+    yield text, "clearly", "NDCG {}; Quality {}".format(*ours), holds
     text = "§6.4 MIT: OPLP's mean is above that of every baseline"
     holds = ndcg[OPLP].mean() > ndcg[[*BASELINES]].mean().max()
     yield text, "marginally", _against(ndcg, OPLP, BASELINES), holds
