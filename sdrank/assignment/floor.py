@@ -66,17 +66,11 @@ def _best_exchange(
 ) -> tuple[Ints, Ints] | None:
     """The way to make an upgrade that raises the floor most for its cost: pairs given up and taken.
 
-    The new judge takes the item as an extra if the loads allow, or hands the old judge another.
+    The new judge hands the old one another item in return, so no load changes.
     """
-    rules, value = plan.rules, plan.affinity.of
-    (old, new), is_link = upgrades, among(upgrades[0], plan.locked)
+    rules, value, (old, new) = plan.rules, plan.affinity.of, upgrades
     (item, giver), taker = rules.split(old), rules.split(new)[1]
-    gain, loads, (least, most) = value(new) - value(old), rules.loads(pairs), plan.bounds
-    moves = np.flatnonzero(~is_link & (loads[giver] > least[giver]) & (loads[taker] < most[taker]))
-    if len(moves):
-        best = moves[[gain[moves].argmax()]]
-        return old[best], new[best]
-
+    gain = value(new) - value(old)
     theirs = pairs[np.isin(rules.split(pairs)[1], taker)]
     theirs = without(theirs, plan.locked)[:_OTHERS]
     other, judge = rules.split(theirs)
@@ -86,8 +80,8 @@ def _best_exchange(
     rise = np.minimum(gain[upgrade], served[other] - loss - served[item[upgrade]])
     cost = loss - gain[upgrade]
     fits = (rise > 1e-9 * gain[upgrade]) & (cost <= spare)
-    # A link may pass to an item that can better afford it, but is not undone.
-    fits &= ~is_link[upgrade] | (loss > gain[upgrade] / 2)
+    # The total was the greatest but for the overlap, so a trade that adds much to it undoes a link.
+    fits &= loss > gain[upgrade] / 2
     trades = np.flatnonzero(fits & rules.allowed(other, giver[upgrade]) & ~among(handed, pairs))
     if not len(trades):
         return None
