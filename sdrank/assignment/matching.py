@@ -112,7 +112,8 @@ def _traded_off(
     """
     plan.solve(slack=UNLIMITED)
     optimum = plan.total
-    allowance = tolerance * abs(optimum)
+    # A little is held back, since the optimum is itself exact only to within a tie.
+    allowance = 0.99 * tolerance * abs(optimum)
     if capacities:
         plan.even_out(optimum - allowance / 2)
     else:
