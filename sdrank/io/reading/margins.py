@@ -56,7 +56,7 @@ def label_kinds(labels: Sequence[str], of_judges: bool, are_columns: bool) -> li
     def kind(label: str) -> Label:
         if re.fullmatch(r"[A-Za-z]{0,2}[_-]?\d+", label) or (are_codes and len(label) <= 2):
             return "name"
-        if not label or may_be_person(label) or words(label) == "seed":
+        if not label or may_be_person(label) or words(label) in ("seed", "rank", "place"):
             return "suspect"
         # Down the side, a film may be called "Room". Along the top, that is a heading.
         if (are_columns or of_judges) and (is_detail(label) or is_comment(label)):

@@ -198,6 +198,7 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
         ),
         ("ID,Title,Judge,Score|1,Ice,X,4|1,Ice,Y,5|2,Ice,Z,3|3,Sun,X,1", "1 2 3", "X Y Z"),
         ("Entry,J1|A,4|B,5", "A B", "J1"),
+        ("Entry,Kim,Lee,Rank|A,7,8,2|B,5,6,3|C,9,8,1", "A B C", "Kim Lee"),
         ("Timestamp,Name,A,B|1/1/26,Kim,1,2|1/1/26,Lee,3,1|1/1/26,Kim,1,2", "A B", "Kim Lee"),
         ("Entry,J1,J2,J3|A,4,4,4|B,5,5,5|C,1,1,1", "A B C", "J1 J2 J3"),
     ],
@@ -311,6 +312,14 @@ def test_names_what_it_left_out(read):
 def test_a_judge_is_not_dropped_for_a_surname(read):
     ratings = read("Entry,Ann Lee,Bo Sum,Jo Price,Panel Mean|A,8,7,9,8|B,5,6,6,5.67|C,3,4,2,3")
     assert list(ratings.judges) == ["Ann Lee", "Bo Sum", "Jo Price"]
+
+
+def test_a_judge_called_rank_is_counted_or_offered(read):
+    text = "Entry,Mark,Rank,Young,Page|A,7,8,7,6|B,5,6,6,5|C,9,8,9,9|D,4,5,3,4"
+    with pytest.raises(InputError, match="'Rank' may be no item or judge") as refusal:
+        read(text)
+    judges = [list(read(text, **offer.options).judges) for offer in refusal.value.offers]
+    assert judges[1] == ["Mark", "Page", "Rank", "Young"]
 
 
 def test_an_ignored_row_is_no_summary(read):
