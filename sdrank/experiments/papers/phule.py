@@ -196,8 +196,8 @@ def _section_6_4(trials: Any) -> Claims:
     ndcg, both, unpaid = trials["ndcg"], [OPLP, BFLP], [MEAN, MEAN + COMPLETED]
     text = "§6.4 MIT: OPLP and BFLP beat the two baselines that have no budget"
     holds = all(_beats(trials[name], both, unpaid) for name in MEASURES)
-    ours = (f"{_means(trials[n], both)} against {_means(trials[n], unpaid)}" for n in MEASURES)
-    yield text, "clearly", "NDCG {}; Quality {}".format(*ours), holds
+    each = (f"{_means(trials[n], both)} against {_means(trials[n], unpaid)}" for n in MEASURES)
+    yield text, "clearly", "NDCG {}; Quality {}".format(*each), holds
     text = "§6.4 MIT: OPLP's mean is above that of every baseline"
     holds = ndcg[OPLP].mean() > ndcg[[*BASELINES]].mean().max()
     yield text, "marginally", _against(ndcg, OPLP, BASELINES), holds
