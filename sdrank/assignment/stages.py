@@ -11,7 +11,7 @@ from sdrank.data.notices import Use
 from sdrank.simulation.designs import even_split
 
 BATCHES = 3
-"""Later stages. benchmarks/stages.py measures this choice, and that of the first stage."""
+"""How many stages follow the first. Several small batches gain more than one large one."""
 _LEAST_FIRST = 2
 
 
