@@ -11,6 +11,7 @@ import pyomo.environ as pyo
 
 from sdrank.data.arrays import Ints
 from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 from sdrank.io.reading import Source
 from sdrank.model import ModelSource
 from sdrank.model.problem import Orders
@@ -103,6 +104,14 @@ def solve_pyomo(
     origin = getattr(programme, "origin", None)
     if not isinstance(origin, _Origin):
         raise InputError("solve_pyomo takes a model made by sdrank.pyomo_model.", code="bad-model")
+    if solver == "relaxed":
+        raise InputError(
+            "The relaxed solver takes no Pyomo model.",
+            "For scores off the grid, give pyomo_model ",
+            Use(integer=False),
+            ".",
+            code="needs-mip",
+        )
     instance, settings = origin.instance, origin.instance.settings
     quiet, programme._quiet = programme._quiet, True
     try:

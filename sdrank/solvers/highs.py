@@ -63,11 +63,13 @@ def run_highs(
     status, info = _STATUS.get(highs.getModelStatus(), "stopped"), highs.getInfo()
     found = info.primal_solution_status == highspy.kSolutionStatusFeasible and status != "unbounded"
     bound = info.objective_function_value if status == "solved" else -np.inf
+    if is_mip and (status == "solved" or info.mip_node_count > 0):
+        bound = info.mip_dual_bound
     solution = highs.getSolution()
     return Outcome(
         status,
         found,
-        info.mip_dual_bound if is_mip and info.mip_node_count > 0 else bound,
+        bound,
         np.array(solution.col_value),
         np.array(solution.row_dual),
     )

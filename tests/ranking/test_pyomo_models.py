@@ -89,6 +89,8 @@ def test_impossible_and_nonlinear_constraints_are_refused(random_reviews):
     model.impossible = pyo.Constraint(expr=model.score["i0"] >= model.score["i1"] + 5)
     with pytest.raises(sdrank.InputError, match="infeasible"):
         sdrank.solve_pyomo(model)
+    with pytest.raises(sdrank.InputError, match="integer=False"):
+        sdrank.solve_pyomo(model, solver="relaxed")
     model.product = pyo.Constraint(expr=model.score["i0"] * model.score["i1"] <= 2)
     with pytest.raises(sdrank.InputError, match="linear"):
         sdrank.solve_pyomo(model)

@@ -1,5 +1,7 @@
 """A good feasible point near a given one, from a model that prices each item's move alone."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
@@ -79,10 +81,8 @@ def nearby(
         return None
     unit = float(np.median(np.abs(cost))) or 1.0
     extras, level = slice(count + 1, None), model.matrix[:, :count] @ point
-    moved = csr_array(
-        (np.asarray(sign, dtype=np.float64), (column, np.arange(len(column)))),
-        shape=(count, len(column)),
-    )
+    entries: Any = sign, (column, np.arange(len(column)))
+    moved: Any = csr_array(entries, shape=(count, len(column)))
     matrix = hstack([model.matrix[:, :count] @ moved, model.matrix[:, extras]])
     # An item that is in one sum and no other row moves by whole steps once that sum does.
     in_sums = np.bincount(side.summed[1].indices, minlength=count)
