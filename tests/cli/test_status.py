@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from sdrank.assignment import suggesting
 from sdrank.cli import main
 
 COMPETITION = """format = 1
@@ -55,7 +56,8 @@ def answer(pattern="*"):
         book.save(path)
 
 
-def test_the_stages_spend_the_budget_within_the_capacities(run):
+def test_the_stages_spend_the_budget_within_the_capacities(run, monkeypatch):
+    monkeypatch.setattr(suggesting, "REVIEWS_A_PLACE", 10**9)
     assert "No review has been asked for yet" in run("status", code=2)[1]
     assert "48 reviews now" in run("plan")[1]
     assert "0 of 48 reviews are in. 6 judges still owe 48." in run("status")[1]
@@ -73,6 +75,16 @@ def test_the_stages_spend_the_budget_within_the_capacities(run):
     assert "budget of 72 reviews is spent" in said
     assert run("status")[0].set_index("judge")["done"]["Fay"] <= 9
     assert run("solve")[0]["reviews"].sum() == 72
+
+
+def test_a_planned_stage_that_is_not_worth_it_is_not_sent(run, monkeypatch):
+    monkeypatch.setattr(suggesting, "REVIEWS_A_PLACE", 1)
+    run("plan")
+    answer()
+    batch, said = run("suggest")
+    assert batch.empty
+    assert "More reviews are no longer worth it" in said
+    assert "No new sheet is needed" in said
 
 
 def test_a_dropout_and_a_late_conflict_are_noticed_and_repaired(run):
