@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from harness import show
-from sdrank.experiments.papers.phule.experiment import MIT_ITEMS, MIT_JUDGES
+from sdrank.experiments.papers.phule import MIT_ITEMS, MIT_JUDGES
 
 import sdrank
 from sdrank.data.arrays import Floats, Mask

@@ -76,7 +76,8 @@ class Factors:
         self.unit = np.where(units > 0, units, 1)[stage]
         score /= self.unit[item]
         self.weight, self.score, self.unseen = np.zeros((3, len(ratings.items), count))
-        self.item_noise = start.noise / self.unit**2 / np.mean(start.noise / self.unit**2)
+        noise = start.noise / self.unit**2
+        self.item_noise = np.maximum(noise / noise.mean(), 0.01)
         self.weight[item, judge] = ratings.confidence / ratings.confidence.mean()
         self.weight /= self.item_noise[:, None]
         self.score[item, judge], self.unseen[self.weight == 0] = score, 1
@@ -89,7 +90,7 @@ class Factors:
         self.heat_level = (start.level - self.level) / self.unit / quality
         self.rows[:, 1] = quality * np.array([1, 0, -1])[posterior.kind]
         self.rows[:, 2:] = self._first_tastes(posterior.heats, rank - 1)
-        self.noise = np.full(count, max(np.mean(start.noise / self.unit**2), _FIRST_NOISE))
+        self.noise = np.full(count, max(noise.mean(), _FIRST_NOISE))
         # The tastes have no typical loading, and the other two columns an unknown one.
         self.typical = np.append([0, quality], np.zeros(rank - 1))
         self.typical_variance = np.append([1, priors.LOADING_VARIANCE * 3], np.zeros(rank - 1))

@@ -61,4 +61,4 @@ FACTORS = 5
 LOADING_VARIANCE = 0.03
 """The first guess at how much judges' loadings differ."""
 FACTOR_EVIDENCE = 0.5
-"""Factors beyond the first are used only if they leave less than this share of the noise unexplained."""
+"""Factors beyond the first are used only if they leave less than this share of the noise."""

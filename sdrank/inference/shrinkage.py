@@ -3,7 +3,7 @@
 import numpy as np
 
 from sdrank.data.arrays import Floats, Ints, sum_by
-from sdrank.inference.priors import STANDARD_ERRORS
+from sdrank.inference.priors import FREEDOM, STANDARD_ERRORS
 
 
 def shrunk(log_variance: Floats, freedom: Floats, most: float = np.inf) -> Floats:
@@ -30,6 +30,7 @@ def own_scale(code: Ints, squares: Floats, freedom: Floats) -> Floats:
     squares, freedom = sum_by(code, squares), sum_by(code, freedom)
     if len(squares) < 2 or not squares.any():
         return np.ones(len(code))
-    freedom = np.where(freedom >= 1, freedom, 0)
+    # The logarithm of a variance from a review or two can be anything, as when two judges tie.
+    freedom = np.where(freedom >= FREEDOM, freedom, 0)
     variance = (squares + 1e-8 * squares.mean()) / np.maximum(freedom, 1)
     return np.exp(shrunk(np.log(variance), freedom) / 2)[code]

@@ -72,10 +72,10 @@ def test_unrated_items_come_first_and_then_links(competition, either_way):
 
 
 def test_categories_keep_their_judges_and_need_no_link(competition, either_way):
-    ratings = competition(np.arange(30)[:, None] % 2 == np.arange(12) % 2)
-    ratings = ratings.select((ratings.item + ratings.judge) % 3 > 0)
+    item, judge = np.ogrid[:30, :12]
+    ratings = competition((item % 2 == judge % 2) & ((item // 2 - judge // 2) % 6 < 2))
     ratings = replace(ratings, category=np.array(["a", "b"] * 15, dtype=object))
-    found = choose_batch(fit_posterior(ratings), 5, 12)
+    found = choose_batch(fit_posterior(ratings), 5, 6)
     assert (found.item % 2 == found.judge % 2).all()
     assert not found.links.any()
 

@@ -71,3 +71,8 @@ def test_a_noisier_group_gets_wider_intervals_and_the_same_scores(table):
     assert found["score"].equals(before["score"])
     width = found.eval("high - low").groupby(found["item_group"]).mean()
     assert width["a"] / width["b"] == pytest.approx(2.5, rel=0.2)
+
+
+def test_a_tie_in_a_tiny_category_does_not_make_it_certain():
+    code, freedom = np.array([0, 1, 2, 3]), np.array([50, 50, 50, 1.5])
+    assert (own_scale(code, np.array([50, 55, 45, 0.0]), freedom) == 1).all()

@@ -34,10 +34,12 @@ def lines(ranking: Ranking, inside: Mask) -> tuple[Floats, Floats]:
 
     Rivals share a category and a round. A line is NaN where there is no such rival.
     """
-    merit = pd.Series(ranking.settings.sign * ranking.scores).where(~np.isnan(ranking.ranks))
+    merit = np.where(np.isnan(ranking.ranks), np.nan, ranking.settings.sign * ranking.scores)
     stage = stages(ranking.ratings)
-    last_in = merit.where(inside).groupby(stage).transform("min")
-    return last_in.to_numpy(), merit.mask(inside).groupby(stage).transform("max").to_numpy()
+    last_in, first_out = np.full((2, stage.max() + 1), np.nan)
+    np.fmin.at(last_in, stage[inside], merit[inside])
+    np.fmax.at(first_out, stage[~inside], merit[~inside])
+    return last_in[stage], first_out[stage]
 
 
 def _few_reviews(ranking: Ranking, inside: Mask, prize: str) -> Iterator[Notice]:
@@ -45,6 +47,8 @@ def _few_reviews(ranking: Ranking, inside: Mask, prize: str) -> Iterator[Notice]
     usable = ratings.reviews
     if ranking.fit is not None and (discounted := ranking.fit.discounted).any():
         usable = usable - np.bincount(ratings.item[discounted[ratings.judge]], None, len(usable))
+    if (usable + np.maximum(usable, 2))[inside].min() > usable.max():
+        return
     placed = pd.Series(usable).where(~np.isnan(ranking.ranks))
     typical = placed.groupby(stages(ratings)).transform("median").to_numpy()
     few = np.flatnonzero(
@@ -92,6 +96,8 @@ def _far_reviews(ranking: Ranking, inside: Mask, prize: str) -> Iterator[Notice]
     rest = np.bincount(stage, squares)[stage_of] - np.bincount(item, squares)[item[deciding]]
     others = np.bincount(stage, witnessed)[stage_of] - ratings.reviews[item[deciding]]
     far = deciding[(own * others > _FAR**2 * rest) & (others > 0)]
+    if not len(far):
+        return
     farthest = far[np.argsort(-squares[far], kind="stable")]
     for review in farthest[~pd.Series(item[farthest]).duplicated()][:_MOST_NAMED]:
         name, won = ratings.items[item[review]], inside[item[review]]
