@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from harness import show
-from sdrank.experiments.papers.phule import MIT_ITEMS, MIT_JUDGES
 
 import sdrank
 from sdrank.data.arrays import Floats, Mask
 from sdrank.experiments.paired import mean_interval
+from sdrank.experiments.papers.phule import MIT_ITEMS, MIT_JUDGES
 from sdrank.experiments.parallel import run_jobs
 from sdrank.metrics import quality
 from sdrank.simulation import lowrank, masks

@@ -3,7 +3,7 @@
 An item's quality becomes a vector of standard normal factors. The first is what all judges look
 for, and each judge has a row of an offset and a loading on each factor. Inference is variational,
 as in Bishop's "Variational principal components" (1999), so a taste that the scores do not support
-shrinks to nothing. Scores are in units of their standard deviation, about their category's level.
+shrinks to nothing. Scores are in units of their standard deviation, about each item's `level`.
 """
 
 from __future__ import annotations
@@ -60,16 +60,17 @@ class Factors:
 
     expected: Floats
     heat_level: Floats
-    """The prior mean of each item's first factor, which is 0 unless the heats look seeded."""
+    """The prior mean of each item's first factor, for the part of its level that is not in `level`."""
     covariance: Floats
     """Of all the judges' rows, column after column."""
 
     def __init__(self, posterior: Posterior, start: Additive, rank: int) -> None:
         ratings, self._work = posterior.ratings, 0.0
         item, judge, count = ratings.item, ratings.judge, len(ratings.judges)
-        # One level and unit for a whole category: one for each heat would raise the table's rank.
         stage = stages(ratings)
-        self.level = (sum_by(stage, start.level) / np.bincount(stage))[stage]
+        # A level for each heat would raise the table's rank, so tastes take it as a prior instead.
+        common = (sum_by(stage, start.level) / np.bincount(stage))[stage]
+        self.level = start.level if rank == 1 else common
         score = start.score - self.level[item]
         squares = sum_by(stage[item], score**2, stage.max() + 1) + score.var()
         units = np.sqrt(squares / (np.bincount(stage, ratings.reviews) + 1))

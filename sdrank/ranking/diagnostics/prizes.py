@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Floats, Mask
+from sdrank.data.arrays import Floats, Mask, sum_by
 from sdrank.data.errors import counted, some
 from sdrank.data.notices import Notice
 from sdrank.inference.posterior import stages
@@ -76,35 +76,34 @@ def _far_reviews(ranking: Ranking, inside: Mask, prize: str) -> Iterator[Notice]
         return
     item = ratings.item
     weight = terms.deviation_weight[ratings.judge] * ratings.confidence
-    total = np.bincount(item, weight)[item]
-    share = np.minimum(weight / total, 1 - 1e-9)
-    mean = (np.bincount(item, weight * terms.target))[item] / total
-    gap = (terms.target - mean) / (1 - share)
+    size, stage = len(ratings.items), stages(ratings)
+    total = np.maximum(sum_by(item, weight, size), 1e-300)
+    residual = terms.target - (sum_by(item, weight * terms.target, size) / total)[item]
     # Of two reviews neither is the odd one out.
-    witnessed = ratings.reviews[item] > 2
-    if not witnessed.any():
-        return
-    last_in, first_out = lines(ranking, inside)
-    without = (ranking.settings.sign * ranking.scores)[item] - share * gap
-    crosses = np.where(inside[item], without < first_out[item], without > last_in[item])
-    deciding = np.flatnonzero(crosses & witnessed & ~np.isnan(ranking.ranks)[item])
-    if not len(deciding):
-        return
-    stage, squares = stages(ratings)[item], gap**2 * (1 - share) * witnessed
-    own, stage_of = squares[deciding], stage[deciding]
+    count = np.where(ratings.reviews > 2, ratings.reviews, 0)
+    squares = sum_by(item, residual**2, size) * count / np.maximum(count - 1, 1)
     # The yardstick leaves out the item itself, all of whose reviews a far one sets apart.
-    rest = np.bincount(stage, squares)[stage_of] - np.bincount(item, squares)[item[deciding]]
-    others = np.bincount(stage, witnessed)[stage_of] - ratings.reviews[item[deciding]]
-    far = deciding[(own * others > _FAR**2 * rest) & (others > 0)]
+    others = np.bincount(stage, count)[stage] - count
+    variance = (np.bincount(stage, squares)[stage] - squares) / np.maximum(others, 1)
+    tested = (count > 0) & (others > 0) & ~np.isnan(ranking.ranks)
+    # Most reviews are within one standard deviation, and need no closer look.
+    reviews = np.flatnonzero(residual**2 > np.where(tested, variance, np.inf)[item])
+    item = item[reviews]
+    share = np.minimum(weight[reviews] / total[item], 1 - 1e-9)
+    gap = residual[reviews] / (1 - share)
+    far = np.flatnonzero(gap**2 * (1 - share) > _FAR**2 * variance[item])
+    last_in, first_out = (line[item[far]] for line in lines(ranking, inside))
+    without = ranking.settings.sign * ranking.scores[item[far]] - share[far] * gap[far]
+    far = far[np.where(inside[item[far]], without < first_out, without > last_in)]
     if not len(far):
         return
-    farthest = far[np.argsort(-squares[far], kind="stable")]
-    for review in farthest[~pd.Series(item[farthest]).duplicated()][:_MOST_NAMED]:
-        name, won = ratings.items[item[review]], inside[item[review]]
+    farthest = far[np.argsort(-np.abs(gap[far]), kind="stable")]
+    for row in farthest[~pd.Series(item[farthest]).duplicated()][:_MOST_NAMED]:
+        review, name, won = reviews[row], ratings.items[item[row]], inside[item[row]]
         yield Notice(
             f"One review {'wins' if won else 'costs'} {name} {prize}: the "
             f"{ratings.score[review]:g} from {ratings.judges[ratings.judge[review]]} is "
-            f"{abs(gap[review]):.3g} points {'better' if won else 'worse'} than its other "
+            f"{abs(gap[row]):.3g} points {'better' if won else 'worse'} than its other "
             "reviews suggest. It counts in full.",
             "Check that it is what the judge meant.",
             code="far-review",
