@@ -121,7 +121,7 @@ class Chooser:
         # Only scores tell how harsh a judge is, so a comparison does not link two panels here.
         size = items + self._judges
         links = csr_array((ratings.confidence, (ratings.judge + items, ratings.item)), (size, size))
-        self._panel = connected_components(links, directed=False)[1]
+        self._panel: Ints = connected_components(links, directed=False)[1].astype(np.int64)
         self._linked = np.append(ratings.reviews, ratings.load) > 0
         self._unlinkable = np.zeros(items, dtype=bool)
         self._turn = 0

@@ -60,7 +60,7 @@ class Factors:
 
     expected: Floats
     heat_level: Floats
-    """The prior mean of each item's first factor, for the part of its level that is not in `level`."""
+    """The prior mean of each item's first factor, for the rest of its heat's level."""
     covariance: Floats
     """Of all the judges' rows, column after column."""
 
