@@ -40,6 +40,13 @@ def test_one_far_review_costs_its_judge_nothing_and_is_named():
     assert notice.text.startswith("One review costs P01 first place: the 1 from Judge 1")
 
 
+def test_one_slip_among_many_reviews_costs_no_weight(table):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 3, (40, 1)) + rng.normal(0, 0.5, (40, 6))
+    scores[0, 0] -= 15
+    assert (sdrank.calibrate(table(scores)).judges["reliability"] == 1).all()
+
+
 def test_a_higher_score_never_costs_a_place(table):
     rng = np.random.default_rng(0)
     for _ in range(15):
