@@ -24,7 +24,7 @@ from sdrank.data.errors import InputError, some
 from sdrank.data.limits import Limit
 from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
-from sdrank.io.output import check_unused, replacing
+from sdrank.io.output import check_unused, make_folder, replacing
 from sdrank.io.reading import ReadOptions, name_key
 from sdrank.io.reading.score_sheets import FORMAT, SIGNATURE
 from sdrank.ranking.settings import Settings
@@ -91,15 +91,7 @@ def write_sheets(
         .join(shown, on="item")
         .groupby("judge")
     }
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {folder}: {error.strerror}.",
-            "Choose another place.",
-            code="unwritable",
-            place=str(folder),
-        ) from None
+    make_folder(folder)
     for path, book in books.items():
         check_unused(path)
         with replacing(path) as draft:

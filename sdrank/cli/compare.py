@@ -13,8 +13,8 @@ from sdrank.cli.outputs import Command, note, notify, output_options
 from sdrank.data.ratings import Ratings
 from sdrank.experiments.comparison import CompareOptions, compare
 from sdrank.experiments.datasets import Dataset, truth_beside
-from sdrank.experiments.folders import make_folder, save_outputs
-from sdrank.io.output import check_target
+from sdrank.experiments.folders import save_outputs
+from sdrank.io.output import check_target, make_folder
 
 TABLES = ("summary", "intervals", "compact", "trials", "curve", "agreement")
 CURVE_STEPS = 4

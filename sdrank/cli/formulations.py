@@ -11,12 +11,13 @@ from sdrank.cli.inputs import reading_options_many
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, note, notify, output_options
 from sdrank.data.ratings import Ratings
-from sdrank.experiments.folders import make_folder, save_outputs
+from sdrank.experiments.folders import save_outputs
 from sdrank.experiments.formulation_study import (
     EVERY_SOLVER,
     formulations,
     summarise_formulations,
 )
+from sdrank.io.output import make_folder
 from sdrank.ranking.settings import Settings
 
 

@@ -13,22 +13,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sdrank.data.errors import InputError
 from sdrank.data.notices import Notice
-from sdrank.io.output import replacing, write_table
+from sdrank.io.output import make_folder, replacing, write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def make_folder(folder: str | PathLike[str]) -> Path:
-    """The folder, made if need be."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        text = f"Cannot use {folder} as a folder: {error.strerror}."
-        raise InputError(text, "Choose another.", code="unwritable", place=str(folder)) from None
-    return Path(folder)
 
 
 def save_outputs(

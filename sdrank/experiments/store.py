@@ -28,7 +28,7 @@ import pandas as pd
 from sdrank.data.arrays import Floats
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
-from sdrank.experiments.folders import make_folder
+from sdrank.io.output import make_folder
 from sdrank.model import Calibration, Penalty
 
 VERSION = version("sdrank")

@@ -18,7 +18,7 @@ from sdrank.data.errors import InputError
 from sdrank.data.notices import Notice
 from sdrank.data.options import Options, option, takes
 from sdrank.data.ratings import Ratings
-from sdrank.io.output import check_unused
+from sdrank.io.output import check_unused, make_folder
 from sdrank.ranking.diagnostics.explanation import ordinal
 from sdrank.ranking.result import Result
 from sdrank.reporting import provenance
@@ -125,8 +125,8 @@ def feedback(result: Result | Decision, **options: Any) -> Feedback:
 
 
 def _write(folder: Path, pages: Iterable[tuple[Path, str]]) -> None:
+    make_folder(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         for file, page in pages:
             with file.open("x", encoding="utf-8") as stream:
                 stream.write(page)
@@ -134,7 +134,7 @@ def _write(folder: Path, pages: Iterable[tuple[Path, str]]) -> None:
         raise InputError(
             f"Cannot write into the folder {folder}: {error.strerror}.",
             "Choose another place.",
-            code="cannot-write",
+            code="unwritable",
             place=str(folder),
         ) from error
 

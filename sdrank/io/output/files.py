@@ -49,6 +49,16 @@ def check_unused(*paths: FilePath) -> None:
         )
 
 
+def make_folder(folder: FilePath) -> Path:
+    """The folder, made if need be."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        text = f"Cannot use {folder} as a folder: {error.strerror}."
+        raise InputError(text, "Choose another.", code="unwritable", place=str(folder)) from None
+    return Path(folder)
+
+
 @contextmanager
 def replacing(path: FilePath, *, inputs: Iterable[FilePath] = ()) -> Iterator[Path]:
     """A temporary path to write to, which takes the place of `path` if the block completes."""

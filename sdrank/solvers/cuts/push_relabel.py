@@ -52,7 +52,7 @@ class Network:
     ) -> None:
         """The `ordered` pairs get arcs too, which have no room until `require` gives it."""
         # Each other layout of an array would be compiled anew.
-        edges = Edges(*map(np.ascontiguousarray, edges))
+        edges = Edges._make(map(np.ascontiguousarray, edges))
         ordered = np.ascontiguousarray(ordered[0]), np.ascontiguousarray(ordered[1])
         self.count, self.edges, self.check_time = count, edges, check_time
         sizes = sum(np.bincount(ends, minlength=count) for ends in (*edges[:2], *ordered))
