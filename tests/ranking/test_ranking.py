@@ -110,7 +110,7 @@ def test_comparisons_alone_give_their_margins_and_order():
         ({"model": Model(separation=lambda d: np.minimum(d * d, 9))}, "not convex"),
         ({"model": Model(deviation=lambda d: max(d, 0))}, "array"),
         ({"model": Model(deviation=np.log)}, "not finite"),
-        ({"model": Model(deviation=Quadratic(0))}, "--scale"),
+        ({"model": Model(deviation=Quadratic(0))}, "scale="),
     ],
 )
 def test_bad_options_are_refused_with_the_cure(options, words):

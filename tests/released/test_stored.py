@@ -20,3 +20,10 @@ def test_a_saved_model_gives_its_saved_result(model, tmp_path):
         assert result["objective"] == pytest.approx(saved["objective"], rel=1e-12)
         for row, expected in zip(result["items"], saved["items"], strict=True):
             assert {name: row[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("record", sorted(Path(__file__).parent.glob("*/decision.json")))
+def test_a_recorded_decision_still_verifies_with_its_digest(record):
+    verification = sdrank.verify(record)
+    assert verification.differences == []
+    assert verification.decision.digest == json.loads(record.read_text())["digest"]
