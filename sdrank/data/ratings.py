@@ -153,7 +153,11 @@ class Ratings:
     def standing(self, merit: Floats) -> Floats:
         """Merit along the last axis, made to follow the rounds reached. It is NaN if withdrawn."""
         if self.reached is not None:
-            merit = merit + self.reached * 2 * (1 + np.nanmax(np.abs(merit)))
+            stage = pd.Series(self.reached)
+            if self.category is not None:
+                # Every category's last round is a final, however many rounds came before it.
+                stage = stage + stage.max() - stage.groupby(self.category).transform("max")
+            merit = merit + stage.to_numpy() * 2 * (1 + np.nanmax(np.abs(merit)))
         return merit if self.withdrawn is None else np.where(self.withdrawn, np.nan, merit)
 
     def ranks(self, merit: Floats) -> Floats:

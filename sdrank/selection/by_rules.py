@@ -32,12 +32,25 @@ def select_by_rules(ranking: Ranking, rules: Rules, entries: Entries) -> Outcome
     outcome.overall[chosen] = offers.overall[taken]
     if rules.prefer == "rank":
         _explain_in_turn(offers, taken, outcome)
-        if all(row.basis == "rank" for row in programme.rows):
-            _state_chances(offers, outcome)
     else:
         outcome.state(offers.item, "merit", "Not in the set with most merit that meets the rules.")
         outcome.state(chosen, "merit", "In the set with most merit that meets the rules.")
+    _note_other_draws(offers, taken, offers.overall | (rules.prefer == "merit"), outcome)
+    if all(row.basis == "rank" for row in programme.rows):
+        _state_chances(offers, outcome)
     return outcome
+
+
+def _note_other_draws(offers: Offers, taken: Mask, among: Mask, outcome: Outcome) -> None:
+    """A draw also decides between equals for an overall prize, or for the set with most merit."""
+    for overall, priority in offers.priorities.items():
+        own = among & (offers.overall == overall)
+        item = offers.item[own]
+        tie = priority.places[-2][item]
+        won = np.bincount(tie, taken[own])[tie]
+        split = item[(won > 0) & (won < np.bincount(tie)[tie]) & ~outcome.drawn[item]]
+        outcome.reason[split] += " A draw ordered the items that it was tied with."
+        outcome.drawn[split] = True
 
 
 def _merit_in_steps(ranking: Ranking) -> Floats:

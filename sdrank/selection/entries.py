@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Floats, Mask, Names
+from sdrank.data.arrays import Floats, Ints, Mask, Names
 from sdrank.data.errors import InputError, counted, require_known, some
 from sdrank.data.notices import Use
 from sdrank.data.ratings import Ratings
@@ -50,7 +50,7 @@ def list_entries(ranking: Ranking, rules: Rules) -> Entries:
         "override": excluded,
         "": included,
         "unrated": np.isnan(ranking.ranks),
-        "reviews": ratings.reviews < rules.min_reviews,
+        "reviews": _judges_of(ratings) < rules.min_reviews,
     }
     barred = np.select(list(bars.values()), list(bars), "").astype(object)
     roster = None if rules.items is None else _roster(rules, ratings)
@@ -65,6 +65,16 @@ def list_entries(ranking: Ranking, rules: Rules) -> Entries:
     category = np.full(len(barred), "", object) if ratings.category is None else ratings.category
     columns = {name: _one_spelling(column(name)) for name in sorted(names)}
     return Entries(category, barred, included, columns, cost)
+
+
+def _judges_of(ratings: Ratings) -> Ints:
+    """How many judges scored each item or put it in an order."""
+    said, count = ratings.comparisons, len(ratings.items)
+    if not len(said):
+        return ratings.reviews
+    item = np.concatenate([ratings.item, said.better, said.worse])
+    judge = np.concatenate([ratings.judge, said.judge, said.judge])
+    return np.bincount(pd.unique(judge * count + item) % count, minlength=count)
 
 
 def _named(ratings: Ratings, reasons: dict[str, str]) -> Mask:

@@ -211,3 +211,16 @@ def test_a_withdrawal_changes_no_other_score(model):
     assert (after["rank"].iloc[1:] == before["rank"].iloc[1:] - 1).all()
     assert after["p_top"].sum() == pytest.approx(5, abs=0.02)
     assert sdrank.select(result).selected == before.index[1:6].tolist()
+
+
+def test_a_judge_who_compared_an_item_has_reviewed_it():
+    frame = pd.DataFrame({"judge": list("aab"), "better": list("CAA"), "worse": list("ABB")})
+    assert sdrank.select(frame, top=1, min_reviews=1).selected == ["C"]
+    assert sdrank.select(frame, top=1, min_reviews=2).selected == ["A"]
+
+
+def test_more_rounds_do_not_win_a_category_the_overall_prize():
+    rows = [("A", 6, 1, "x"), ("B", 5, 1, "x"), ("A", 6, 2, "x"), ("C", 10, 1, "y")]
+    frame = pd.DataFrame(rows, columns=["item", "score", "round", "event"]).assign(judge="J")
+    ratings = sdrank.read_ratings(frame, rounds="knockout", category="event")
+    assert sdrank.select(ratings, overall=1).selected == ["C"]

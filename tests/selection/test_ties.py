@@ -58,3 +58,11 @@ def test_most_merit_follows_the_tie_breaks_in_a_large_field(ranked):
     result = ranked([at % 7 for at in range(3000)])
     by_rank, by_merit = (sdrank.select(result, top=500, prefer=way) for way in ("rank", "merit"))
     assert by_merit.selected == by_rank.selected
+
+
+@pytest.mark.parametrize("rules", [{"prefer": "merit"}, {"overall": 1}])
+def test_every_draw_puts_its_seed_in_the_digest(rules, ranked):
+    result = ranked([8, 8], category="AB" if "overall" in rules else None)
+    one, other = (sdrank.select(result, top=1, seed=seed, **rules) for seed in (1, 2))
+    assert one.digest != other.digest
+    assert "tie-drawn" in [notice.code for notice in one.notices]
