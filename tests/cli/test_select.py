@@ -139,3 +139,13 @@ def test_the_output_never_replaces_an_input(name):
     for words in (["scores.csv", *CRITERIA, *RULES], ["c.toml"]):
         assert "would overwrite the input" in run("select", *words, "-o", name).output
     assert Path(name).read_text() == before
+
+
+@pytest.mark.parametrize("command", ["solve", "select"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_saved_result_never_counts_as_a_judge(command, suffix):
+    Path("sheets").mkdir()
+    Path("sheets/J1.csv").write_text("item,score\nA,9\nB,6\n")
+    assert run(command, "sheets", "--top", "1", "-o", f"sheets/out.{suffix}").exit_code == 0
+    again = run(command, "sheets", "--top", "1")
+    assert (again.exit_code, "--ignore out" in again.output) == (2, True)

@@ -70,6 +70,8 @@ def assemble(reviews: Reviews, options: ReadOptions) -> Ratings:
     scored = ~np.isnan(score)
     is_by_criterion = "criterion" in labels
     confidence, weights = _confidence(reviews, labels.get("criterion"), scored, notices)
+    if options.rounds == "knockout" and "round" in labels:
+        _require_scores_for_each_round(reviews, items, labels["round"], scored)
     key = judges.codes * len(items.names)
     key += items.codes
     for name in ("round", "criterion"):
@@ -288,6 +290,27 @@ def _by_criterion(
             maxima = {name: found[name] for name in chosen if found} | maxima
     named = dict(zip(chosen, marks, strict=True))
     return keys[is_first], rows[is_first], rubric(named, maxima, reviews.places, rows[is_first])
+
+
+def _require_scores_for_each_round(
+    reviews: Reviews, items: Roster, rounds: Roster, scored: Mask
+) -> None:
+    """An item that is listed for a smaller round and has no score there is not yet knocked out."""
+    named = (items.codes >= 0) & (rounds.codes >= 0)
+    listed, marked = np.zeros((2, len(items.names), len(rounds.names)), dtype=bool)
+    for table, rows in ((listed, scored | (reviews.gap == Gap.OUTSTANDING)), (marked, scored)):
+        table[items.codes[named & rows], rounds.codes[named & rows]] = True
+    sizes = listed.sum(axis=0)
+    smallest = np.where(marked, sizes, np.inf).min(axis=1, initial=np.inf)[:, None]
+    waiting = listed & (sizes < smallest) & marked.any(axis=0) & np.isfinite(smallest)
+    for item, stage in np.argwhere(waiting)[:1]:
+        raise InputError(
+            f"{reviews.source}: {items.names[item]!r} is listed in round {rounds.names[stage]}, "
+            "and has no score there.",
+            "Add its scores, or delete those rows if it did not reach that round.",
+            code="round-unscored",
+            place=items.names[item],
+        )
 
 
 def _unscored(

@@ -152,7 +152,9 @@ def _parts(tables: list[Table], options: ReadOptions, among: str, ignored: Ignor
         try:
             outcomes[table.sheet] = _part(table, options, among, ignored)
         except NoScoresError:
-            continue
+            # The other sheets of sdrank's own workbook have scores too, and those are no reviews.
+            if table is tables[0] and export_of(table).refusal:
+                raise
         except InputError as error:
             outcomes[table.sheet] = error
     outcomes = {name: found for name, found in outcomes.items() if _has_scores(found)} or outcomes

@@ -137,6 +137,11 @@ EXPORTS = (
         ("item", "score", "rank", "mean", "reviews"),
         refusal=("is a ranking that sdrank wrote.", "Name the file of the judges' scores."),
     ),
+    Export(
+        "sdrank",
+        ("item", "score", "selected", "basis", "reason"),
+        refusal=("is a decision that sdrank wrote.", "Name the file of the judges' scores."),
+    ),
 )
 _UNKNOWN = Export("", ())
 

@@ -266,6 +266,8 @@ def _factorize_text(cells: pa.ChunkedArray) -> tuple[Ints, list[Any]]:
 
 
 def _factorize(cells: Any) -> tuple[Ints, list[Any]]:
+    if type(cells) is pd.arrays.NumpyExtensionArray:
+        cells = cells.to_numpy()
     if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
         # A list cannot be hashed, and True would be taken for the number 1.
         cells = np.array(
