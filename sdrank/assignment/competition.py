@@ -23,12 +23,13 @@ from sdrank.assignment.rosters import (
 )
 from sdrank.assignment.rules import NO_PAIRS, Affinity, Rules, among, union, without
 from sdrank.data.arrays import Ints
-from sdrank.data.errors import InputError, require_known
+from sdrank.data.errors import InputError, require_known, some
 from sdrank.data.notices import Notice, Use
 from sdrank.data.options import SettingsFile, declared
 from sdrank.data.ratings import Ratings
 from sdrank.io.competition import score_files
 from sdrank.io.reading import ReadOptions
+from sdrank.ranking.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,7 @@ def open_competition(
     settings = replace(settings, self_reviews=settings.self_reviews or reading.self_reviews)
     progress = read_progress(settings, file, ratings)
     items, listed = _rosters(settings, progress, ratings)
+    items = _without_withdrawn(items, file, progress)
     asked = np.array(sorted(progress.names["judge"]), dtype=object)
     gone = asked[listed.find(asked) < 0]
     judges = listed.including(gone)
@@ -134,6 +136,23 @@ def _rosters(
     if judges is None:
         judges = progress.names["judge"]
     return items, read_roster("judge", judges)
+
+
+def _without_withdrawn(items: People, file: SettingsFile | None, progress: Progress) -> People:
+    """A withdrawn item keeps the reviews that it has, and is owed no more."""
+    withdrawn = Settings.of(file).withdraw
+    stays = ~np.isin(items.names, withdrawn)
+    if unasked := set(items.names[~stays]) - progress.names["item"]:
+        raise InputError(
+            f"Withdrawn before any review was asked for: {some(sorted(unasked))}.",
+            "Take each off the list of items, and out of withdraw.",
+            code="withdrawn-unplanned",
+        )
+    if stays.all():
+        return items
+    return replace(
+        items, names=items.names[stays], columns=items.columns[stays].reset_index(drop=True)
+    )
 
 
 def _unread_sheets(file: SettingsFile | None, settings: PlanSettings) -> list[Notice]:

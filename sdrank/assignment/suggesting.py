@@ -28,6 +28,7 @@ from sdrank.io.reading import Source, read_ratings
 from sdrank.ranking.ranking import rank_items
 from sdrank.ranking.result import Result
 from sdrank.ranking.settings import Settings, prepare
+from sdrank.selection.rules import Rules as SelectionRules
 from sdrank.selection.verdicts import TOO_CLOSE, Verdict, verdicts
 
 RULES = ("items", "judges", "keep", "capacity", "unavailable", "apart", "sheets")
@@ -105,7 +106,7 @@ def next_stage(
     given, settings = prepare(given, **options)
     _check(given, settings)
     competition = open_competition(given.competition, rules, _without_listings(given))
-    given = _with_rosters(given, competition)
+    given = _without_excluded(_with_rosters(given, competition))
     result = Result.of(rank_items(given, settings))
 
     size = _next_size(competition) if limits.budget is None else limits.budget
@@ -188,6 +189,14 @@ def _with_rosters(ratings: Ratings, competition: Competition) -> Ratings:
     return replace(
         ratings, category=np.where(np.isin(ratings.items, items), listed, ratings.category)
     )
+
+
+def _without_excluded(ratings: Ratings) -> Ratings:
+    """An item that the committee leaves out contends for no place, so it needs no more reviews."""
+    out = np.isin(ratings.items, list(SelectionRules.of(ratings.competition).overrides("exclude")))
+    if not out.any():
+        return ratings
+    return replace(ratings, withdrawn=out if ratings.withdrawn is None else out | ratings.withdrawn)
 
 
 def _next_size(competition: Competition) -> int:

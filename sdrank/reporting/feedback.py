@@ -113,6 +113,7 @@ def feedback(result: Result | Decision, **options: Any) -> Feedback:
             "feedback.html",
             ranked.weighed.decimals,
             entry=entry,
+            constrained=bool(ranked.ranking.holding(entry.Index)),
             standing=standing or ["Thank you for your entry."],
             criteria=criteria[entry.Index],
             reviews=reviews[entry.Index],
@@ -181,6 +182,10 @@ def _standing(entry: Any, ratings: Ratings, top: int | None, hide_rank: bool) ->
         within = f" in {entry.category}" if entry.category else ""
         rank = ordinal(int(entry.rank), entry.shared)
         sentences.append(f"Your entry ranked {rank} of {entry.rivals:,}{within}.")
+    if ratings.reached is not None:
+        sentences.append(
+            "Entries rank by the round that they reached, and then by their score in it."
+        )
     if top and top < entry.rivals:
         side = {1: "is within", 0: "is outside"}.get(entry.won, "is tied for")
         places = "first place" if top == 1 else f"the top {top:,}"

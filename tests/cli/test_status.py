@@ -115,3 +115,27 @@ def test_a_preview_writes_nothing_and_no_input_is_overwritten(run):
         words = f"{command} fair/competition.toml --output fair/sheets/Ann.xlsx"
         assert CliRunner().invoke(main, words).exit_code == 2
     assert Path("fair/sheets/Ann.xlsx").read_bytes() == before
+
+
+def test_a_withdrawn_item_is_owed_no_more_reviews(run):
+    withdrawing = COMPETITION.replace("top = 6", 'top = 6\nwithdraw = ["P1"]')
+    Path("fair/competition.toml").write_text(withdrawing)
+    assert "Take each off the list" in run("plan", code=2)[1]
+    Path("fair/competition.toml").write_text(COMPETITION)
+    run("plan")
+    Path("fair/competition.toml").write_text(withdrawing)
+    assert run("status")[0]["owed"].sum() == 46
+    assert "P1" not in set(run("plan")[0]["item"])
+    answer()
+    assert "P1" not in set(run("suggest", "--budget 40")[0]["item"])
+    assert run("solve")[0]["rank"].isna().sum() == 1
+
+
+def test_an_excluded_item_is_asked_about_no_more(run):
+    run("plan")
+    answer()
+    first = run("suggest", "--preview")[0]["item"][0]
+    Path("fair/competition.toml").write_text(
+        f'{COMPETITION}[select]\nexclude = {{{first} = "late"}}\n'
+    )
+    assert first not in set(run("suggest")[0]["item"])

@@ -114,7 +114,7 @@ def _rated_items(table: pd.DataFrame, groups: Ratings | ByItem) -> pd.DataFrame:
             )
         groups = pd.Series(groups.item_group, groups.items)
     group = _aligned(groups, items["item"], "groups")
-    items["group"] = group.astype(object).fillna("").astype(str).replace("", NO_GROUP)
+    items["group"] = group.astype(object).where(group.notna(), "").astype(str).replace("", NO_GROUP)
     items["category"] = items["category"].fillna("") if "category" in items else ""
     return items
 

@@ -59,7 +59,10 @@ def head_to_head(explainer: Explainer, item: object, other: object) -> HeadToHea
         sentences += _causes(steps, above, below)
     if both := set(weighed.ranking.holding(first)) & set(weighed.ranking.holding(second)):
         sentences.append(f"A constraint holds both: {some(sorted(both), 3)}.")
-    sentences += _shared_judges(explainer, first, second)
+    reached = weighed.ranking.ratings.reached
+    # Scores from different rounds are no judge's choice between the two.
+    if reached is None or reached[first] == reached[second]:
+        sentences += _shared_judges(explainer, first, second)
     return HeadToHead(above, below, steps, " ".join(sentences))
 
 
