@@ -237,6 +237,9 @@ def _committee(bench: Bench, size: tuple[int, int, int]) -> Iterator[Case]:
         "s",
     )
 
+    plan().write_sheets(sheets := bench.new("sheets"))
+    yield case("status", partial(sdrank.status, sheets), "status", sheets)
+
     yield case("init", None, "init", path, "--top", top, "-o", "competition.toml")
     toml, record = bench.new("competition.toml"), bench.new("decision.json")
     for made in (["init", path, "--top", top, "-o", toml], ["select", toml, "-o", record]):
@@ -275,6 +278,14 @@ def research(bench: Bench) -> Iterator[Case]:
             sdrank.Model(constraints=rules).save(model := bench.new("model.toml"))
             case = bench.solving(path, str(model), python=True, shell=True, gap=1e-5)
             yield Case(name, case.input, case.measure)
+
+        call = partial(sdrank.tune, path, protect="minority", to_gap=0)
+        yield timed(
+            "tune", path, call, bench.command("tune", path, "--protect", "minority", "--to-gap", 0)
+        )
+        call = partial(sdrank.export, path, bench.new("model.mps"), scale=(1, 10), step=0.5)
+        flags = ["--scale", 1, 10, "--step", 0.5, "-o", "model.mps"]
+        yield timed("export", path, call, bench.command("export", path, *flags))
 
         (study := bench.folder / f"{items} items.toml").write_text(STUDY.format(items=items))
         arguments = bench.command("study", study, "--folder", "study")

@@ -86,7 +86,9 @@ def output_options(command: Command) -> Command:
 
 def _printer(format: str) -> Command:
     if format == "xlsx":
-        raise InputError("An Excel workbook needs a file. Add --output FILE.xlsx.")
+        raise InputError(
+            "An Excel workbook needs a file. Add --output FILE.xlsx.", code="unwritable"
+        )
 
     def emit(frame: pd.DataFrame, document: object = None, sheets: Any = None) -> None:
         encoding = sys.stdout.encoding if format == "table" else "utf-8"
@@ -96,7 +98,9 @@ def _printer(format: str) -> Command:
         except BrokenPipeError:
             raise  # click ends the run quietly
         except OSError as error:
-            raise InputError(f"Cannot write the result: {error.strerror}.") from error
+            raise InputError(
+                f"Cannot write the result: {error.strerror}.", code="unwritable"
+            ) from error
 
     return emit
 
@@ -106,7 +110,10 @@ def _saver(format: str | None, output: Any) -> Command:
     inputs = input_files()
     check_target(output, inputs)
     if Path(output).suffix.lower() == ".xlsx" and format not in (None, "xlsx"):
-        raise InputError(f"{output} is named as an Excel workbook. Leave out --format {format}.")
+        raise InputError(
+            f"{output} is named as an Excel workbook. Leave out --format {format}.",
+            code="unwritable",
+        )
     chosen = format or format_of(output)
 
     def emit(frame: pd.DataFrame, document: object = None, sheets: Any = None) -> None:

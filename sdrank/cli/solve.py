@@ -50,13 +50,18 @@ def command(
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:
         both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
-        raise InputError(f"{both} each print a table. Give one at a time.")
+        raise InputError(f"{both} each print a table. Give one at a time.", code="flags-conflict")
     if versus is not None and explain is None:
-        raise InputError("--versus compares with the item of --explain. Give both.")
+        raise InputError(
+            "--versus compares with the item of --explain. Give both.", code="flags-conflict"
+        )
     if save_model is not None:
         output = click.get_current_context().params["output"]
         if output is not None and realpath(output) == realpath(save_model):
-            raise InputError(f"--save-model and --output both name {output}. Name two files.")
+            raise InputError(
+                f"--save-model and --output both name {output}. Name two files.",
+                code="flags-conflict",
+            )
         others = input_files()
         others.remove(save_model)
         check_target(save_model, others)

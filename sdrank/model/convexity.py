@@ -24,11 +24,18 @@ def _check(penalty: Penalty, term: str, reach: float) -> None:
         with np.errstate(all="ignore"):
             values = penalty(d.copy())
     except (TypeError, ValueError) as error:
-        raise InputError(f"The {term} penalty must take an array of residuals: {error}") from error
+        raise InputError(
+            f"The {term} penalty must take an array of residuals: {error}", code="bad-penalty"
+        ) from error
     if np.shape(values) != d.shape:
-        raise InputError(f"The {term} penalty must return one value for each residual.")
+        raise InputError(
+            f"The {term} penalty must return one value for each residual.", code="bad-penalty"
+        )
     if not np.isfinite(values).all():
-        raise InputError(f"The {term} penalty is not finite at d = {d[~np.isfinite(values)][0]:g}.")
+        raise InputError(
+            f"The {term} penalty is not finite at d = {d[~np.isfinite(values)][0]:g}.",
+            code="bad-penalty",
+        )
     # Rounding hides a gentle bend at close spacing, so look at wider ones too.
     for spacing in (1, 64, 4096):
         sample = values[::spacing]
@@ -37,5 +44,6 @@ def _check(penalty: Penalty, term: str, reach: float) -> None:
         if len(bends):
             where = d[::spacing][bends[0] + 1]
             raise InputError(
-                f"The {term} penalty is not convex: its slope falls at d = {where:.4g}."
+                f"The {term} penalty is not convex: its slope falls at d = {where:.4g}.",
+                code="bad-penalty",
             )

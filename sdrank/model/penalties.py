@@ -21,7 +21,9 @@ LARGEST_EXPONENT = 250.0
 def _require_convex(name: str, value: object) -> None:
     require_number(name, value)
     if isinstance(value, Real) and value < 0:
-        raise InputError(f"A penalty with a negative {name} ({value}) is not convex.")
+        raise InputError(
+            f"A penalty with a negative {name} ({value}) is not convex.", code="bad-penalty"
+        )
 
 
 class Penalty(ABC):
@@ -45,7 +47,8 @@ class Penalty(ABC):
         """The penalty of the cvxpy expression `d`, for the `relaxed` solver."""
         raise InputError(
             "The relaxed solver needs a custom penalty in cvxpy's terms: give Custom the "
-            "argument `cvxpy`, or use an exact solver."
+            "argument `cvxpy`, or use an exact solver.",
+            code="bad-penalty",
         )
 
     def mirrored(self) -> Penalty:
@@ -190,16 +193,22 @@ class PiecewiseLinear(Penalty):
         try:
             points = tuple((float(d), float(value)) for d, value in self.points)
         except (TypeError, ValueError):
-            raise InputError("points must be a list of [d, penalty] pairs.") from None
+            raise InputError(
+                "points must be a list of [d, penalty] pairs.", code="bad-penalty"
+            ) from None
         object.__setattr__(self, "points", points)
         in_order = len(points) > 1 and (np.diff(np.array(points)[:, 0]) > 0).all()
         if not (in_order and np.isfinite(points).all()):
-            raise InputError("points needs two or more finite pairs, in rising order of d.")
+            raise InputError(
+                "points needs two or more finite pairs, in rising order of d.", code="bad-penalty"
+            )
         slopes = np.array([slope for slope, _ in self._lines])
         falls = np.flatnonzero(np.diff(slopes) < -1e-12 * np.abs(slopes).max())
         if len(falls):
             where = points[falls[0] + 1][0]
-            raise InputError(f"The penalty is not convex: its slope falls at d = {where:g}.")
+            raise InputError(
+                f"The penalty is not convex: its slope falls at d = {where:g}.", code="bad-penalty"
+            )
 
     @cached_property
     def _lines(self) -> list[tuple[float, float]]:
@@ -276,5 +285,8 @@ def as_penalty(penalty: object) -> Penalty:
     if isinstance(penalty, Penalty):
         return penalty
     if not callable(penalty) or isinstance(penalty, type):
-        raise InputError(f"{penalty!r} is not a penalty. Give one such as sdrank.Quadratic().")
+        raise InputError(
+            f"{penalty!r} is not a penalty. Give one such as sdrank.Quadratic().",
+            code="bad-penalty",
+        )
     return Custom(penalty)

@@ -121,7 +121,7 @@ def solve_instance(instance: Instance) -> Solution:
 
 def make_instance(ratings: Ratings, settings: Settings) -> Instance:
     if not ratings.rated.any():
-        raise InputError(f"There is no score in {ratings.source}.")
+        raise InputError(f"There is no score in {ratings.source}.", code="no-scores")
     model, fit = load_model(settings.model), None
     if settings.constraints:
         own = set(model.constraints)

@@ -96,3 +96,13 @@ def test_a_closed_pipe_gives_no_traceback():
         errors = process.stderr.read().decode()
     assert errors.startswith("Read scores.csv")
     assert "Error" not in errors
+
+
+def test_running_out_of_memory_is_a_message(monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("sdrank.ranking.result.rank_items", exhausted)
+    done = CliRunner().invoke(main, ["solve", "competition"], catch_exceptions=False)
+    assert done.exit_code == 1
+    assert "ran out of memory" in done.output

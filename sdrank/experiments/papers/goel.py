@@ -22,7 +22,8 @@ from sdrank.simulation.draw import load_scenario
 TRIALS, QUICK_TRIALS = 40, 4
 LOADS, TESTED_LOADS = (5, 20, 37), (5, 20)
 LEVEL = 0.05
-GROUPS = MAJORITY, MINORITY = "majority", "minority"
+MINORITY = "minority"
+GROUPS = "majority", MINORITY
 MEAN, QUADRATIC, ADJUSTED, AS_PRINTED = "mean", "quadratic", "adjusted", "adjusted, rate +1"
 LAMBDAS = {f"λ = {weight}": weight for weight in (0.1, 0.05, 0.01)}
 METHODS = {5: [MEAN, QUADRATIC, *LAMBDAS], 6: [MEAN, QUADRATIC, ADJUSTED]}
