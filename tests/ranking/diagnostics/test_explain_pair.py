@@ -54,7 +54,7 @@ def test_the_judges_who_saw_both_are_counted():
 def test_a_later_round_is_the_whole_reason():
     ratings = replace(sdrank.read_ratings(SCORES), reached=np.array([0, 1, 0, 0, 0]))
     summary = why("A", "B", ratings).summary
-    assert summary.startswith("B ranks 1st and A 2nd, because B reached a later round. No judge")
+    assert summary == "B ranks 1st and A 2nd, because B reached a later round."
 
 
 def test_items_that_are_not_rivals_are_refused():
