@@ -47,7 +47,10 @@ def test_from_a_spreadsheet_through_the_record_to_the_pages():
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("-o okafor.csv", "Cannot use okafor.csv as a folder"), ("-o pages --comments Remarks", "Remarks")],
+    [
+        ("-o okafor.csv", "Cannot use okafor.csv as a folder"),
+        ("-o pages --comments Remarks", "Remarks"),
+    ],
 )
 def test_refusals_write_nothing(arguments, message):
     refused = run(f"feedback okafor.csv --score 'Method (10)' {arguments}")
