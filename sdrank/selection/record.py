@@ -139,7 +139,7 @@ def _uses_groups(model: Model) -> bool:
         any(isinstance(one, Parity) for one in model.constraints)
         or any(rule.depends_on_items or rule.judge_group for rule in model.rules)
         or (model.calibration is not None and model.calibration.favouritism != "none")
-        or (model.adjustments is not None and bool(model.adjustments.effects))
+        or (model.adjustments is not None and model.adjustments.corrects_groups)
     )
 
 

@@ -149,3 +149,14 @@ def test_a_saved_result_never_counts_as_a_judge(command, suffix):
     assert run(command, "sheets", "--top", "1", "-o", f"sheets/out.{suffix}").exit_code == 0
     again = run(command, "sheets", "--top", "1")
     assert (again.exit_code, "--ignore out" in again.output) == (2, True)
+
+
+def test_groups_are_in_the_digest_under_a_saved_correction_for_favouritism():
+    frame = sdrank.read_ratings("scenario2").to_frame()
+    sdrank.solve(frame, "favouritism").model.save("fitted.toml")
+    moved = frame["item_group"].mask(frame["item"] == frame["item"][0], "other")
+    one, other = (
+        sdrank.select(sdrank.solve(rows, "fitted.toml"), top=5)
+        for rows in (frame, frame.assign(item_group=moved))
+    )
+    assert one.digest != other.digest
