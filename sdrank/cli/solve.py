@@ -14,6 +14,7 @@ from sdrank.cli.inputs import reading_options
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, input_files, note, notify, output_options
 from sdrank.data.errors import InputError
+from sdrank.data.notices import flag_of
 from sdrank.data.ratings import Ratings
 from sdrank.io.output import check_target
 from sdrank.ranking.result import Result, solve
@@ -49,7 +50,7 @@ def command(
     """
     asked = [name for name, given in views.items() if given] + ["explain"] * (explain is not None)
     if len(asked) > 1:
-        both = " and ".join(f"--{name.replace('_', '-')}" for name in asked[:2])
+        both = " and ".join(map(flag_of, asked[:2]))
         raise InputError(f"{both} each print a table. Give one at a time.", code="flags-conflict")
     if versus is not None and explain is None:
         raise InputError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.arrays import Floats, Mask
 from sdrank.data.errors import InputError, some
 from sdrank.data.notices import Use
 from sdrank.ranking.ranking import Ranking
@@ -46,9 +46,8 @@ def _note_other_draws(offers: Offers, taken: Mask, among: Mask, outcome: Outcome
     for overall, priority in offers.priorities.items():
         own = among & (offers.overall == overall)
         item = offers.item[own]
-        tie = priority.places[-2][item]
-        won = np.bincount(tie, taken[own])[tie]
-        split = item[(won > 0) & (won < np.bincount(tie)[tie]) & ~outcome.drawn[item]]
+        share = priority.share_won(item, taken[own])
+        split = item[(share > 0) & (share < 1) & ~outcome.drawn[item]]
         outcome.reason[split] += " A draw ordered the items that it was tied with."
         outcome.drawn[split] = True
 
@@ -147,6 +146,4 @@ def _explain_tie(offers: Offers, offer: int, holders: list[int], outcome: Outcom
 def _state_chances(offers: Offers, outcome: Outcome) -> None:
     """With no rule but the places, each item in a draw has an equal share of those left."""
     (priority,) = offers.priorities.values()
-    tie: Ints = priority.places[-2][offers.item]
-    share = np.bincount(tie, outcome.selected[offers.item])[tie] / np.bincount(tie)[tie]
-    outcome.chance[offers.item] = share
+    outcome.chance[offers.item] = priority.share_won(offers.item, outcome.selected[offers.item])

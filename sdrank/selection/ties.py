@@ -9,7 +9,7 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Floats, Ints, Names, sum_by
+from sdrank.data.arrays import Floats, Ints, Mask, Names, sum_by
 from sdrank.data.errors import InputError, require_known
 from sdrank.data.ratings import Ratings
 from sdrank.ranking.ranking import Ranking
@@ -41,6 +41,11 @@ class Priority:
         """The tie-break that parts two items, or None if their merit does."""
         row = int(np.argmax(self.places[:, one] != self.places[:, other]))
         return self.tie_breaks[row - 1] if row else None
+
+    def share_won(self, items: Ints, won: Mask) -> Floats:
+        """For each item, the share that won of those that only the draw parts from it."""
+        tie = self.places[-2][items]
+        return np.bincount(tie, won)[tie] / np.bincount(tie)[tie]
 
 
 def worded(tie_break: str) -> str:
