@@ -18,7 +18,6 @@ from sdrank.io.output.files import check_unused, replacing
 from sdrank.io.reading import ReadOptions, read_tables
 from sdrank.io.reading.collection import Part
 from sdrank.io.reading.reading import shortest
-from sdrank.io.reading.reviews import Reviews
 from sdrank.ranking.settings import Settings, prepare
 from sdrank.selection.rules import Rules
 
@@ -76,9 +75,10 @@ def command(
 def _as_read(ratings: Ratings, parts: Sequence[Part], given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that state the reading, if it is the same for every table, and the user's."""
     each = [
-        {**part.found.reading.options, "rounds": part.options.rounds * (ratings.round is not None)}
-        if isinstance(part.found, Reviews) and part.options.rounds
-        else dict(part.found.reading.options if isinstance(part.found, Reviews) else {})
+        {
+            **part.reviews.reading.options,
+            "rounds": ratings.round is not None and part.options.rounds,
+        }
         for part in parts
     ]
     stated = each[0] if all(one == each[0] for one in each) else {}

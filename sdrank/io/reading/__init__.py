@@ -14,15 +14,14 @@ from sdrank.data.options import SettingsFile, takes
 from sdrank.data.ratings import Origin, Ratings
 from sdrank.io.competition import competition_of, score_files
 from sdrank.io.reading.checks import check_scores
-from sdrank.io.reading.collection import Part, collect, expanded
+from sdrank.io.reading.collection import Part, collect, expanded, is_path
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.orders import as_comparisons
-from sdrank.io.reading.reviews import Reviews
 from sdrank.io.reading.rosters import read_table
 from sdrank.io.reading.rounds import with_rounds
 from sdrank.io.reading.second_files import with_groups, with_statements
+from sdrank.io.tables.columns import name_key
 from sdrank.io.tables.sources import TableSource
-from sdrank.io.tables.table import name_key
 
 __all__ = [
     "ReadOptions",
@@ -80,11 +79,11 @@ def read_tables(
     named, competition, sources = _resolved(source)
     options = ReadOptions.of(competition, **given)
     ratings, parts, left_out = collect(sources, options)
-    first, rounds = parts[0].found, parts[0].options.rounds
+    reading, rounds = parts[0].reviews.reading, parts[0].options.rounds
     ratings = with_groups(ratings, options)
-    if isinstance(first, Reviews) and first.reading.are_ranks:
+    if reading.layout == "rankings":
         # A ballot asks for the best few of all the items.
-        unlisted = options.unlisted or ("below" if first.reading.slots[0].rank else None)
+        unlisted = options.unlisted or ("below" if reading.slots[0].rank else None)
         ratings = with_statements(as_comparisons(with_rounds(ratings, rounds), unlisted), options)
     else:
         ratings = with_rounds(with_statements(ratings, options), rounds)
@@ -121,21 +120,17 @@ def _resolved(source: Any) -> tuple[list[TableSource], SettingsFile | None, list
     return named, competition, [*files]
 
 
-def _is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and source != "-"
-
-
 def _files(
     competition: SettingsFile | None, sources: Sequence[TableSource], options: ReadOptions
 ) -> list[str]:
     own = [competition.path] if competition else []
-    return [str(one) for one in (*own, *expanded(sources), *options.second_files) if _is_path(one)]
+    return [str(one) for one in (*own, *expanded(sources), *options.second_files) if is_path(one)]
 
 
 def _origin(
     named: list[TableSource], given: Mapping[str, Any], options: ReadOptions
 ) -> Origin | None:
-    if not all(map(_is_path, (*named, *options.second_files))):
+    if not all(map(is_path, (*named, *options.second_files))):
         return None
 
     def plain(value: Any) -> Any:

@@ -1,11 +1,10 @@
 """The tables of one or more files, sheets or folders become one set of ratings."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +13,20 @@ from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Ratings
 from sdrank.io.reading.assembly import assemble
 from sdrank.io.reading.exports import as_exported, export_of
+from sdrank.io.reading.ignoring import Ignored
 from sdrank.io.reading.options import ReadOptions
-from sdrank.io.reading.orders import Pairs, from_pairs, holds_comparisons, read_pairs
-from sdrank.io.reading.proposal import names_column, propose
-from sdrank.io.reading.reading import Offer, UnclearError, unclear
+from sdrank.io.reading.orders import compared
+from sdrank.io.reading.proposal import propose
+from sdrank.io.reading.reading import Offer, Reading, UnclearError, unclear
 from sdrank.io.reading.reviews import Reviews, apply, joined
 from sdrank.io.reading.rounds import names_a_round
 from sdrank.io.reading.score_sheets import rubric_of, with_rubric
-from sdrank.io.reading.structure import first_headed, is_numbers
 from sdrank.io.reading.tidying import one_score_a_row, without_strays
-from sdrank.io.tables.headings import Role
 from sdrank.io.tables.sources import TableSource, files_in, open_tables
-from sdrank.io.tables.table import Labels, NoScoresError, Table, name_key
+from sdrank.io.tables.table import Table
+
+_NO_SCORES = {"no-scores", "no-names", "no-headings", "no-reviews", "unknown-column"}
+"""The codes of the errors which say that a table holds no reviews, as a sheet of notes does not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Part:
     """One table, as it was read."""
 
     table: Table
-    found: Reviews | Pairs
+    reviews: Reviews
     options: ReadOptions
     """The user's, and what the table's export settles."""
     unused: dict[str, bool]
@@ -42,92 +43,52 @@ class Part:
     """What a score sheet says of the scale."""
 
 
-class Collected(NamedTuple):
-    """Ratings whose rounds and ranks are not yet settled, and the tables that they came from."""
-
-    ratings: Ratings
-    parts: list[Part]
-    left_out: list[str]
-
-
-class Ignored:
-    """The names that the user wants left out, and what each of them turned out to be."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = {name_key(name): name for name in names}
-        self.found: dict[str, dict[str, None]] = {key: {} for key in self.names}
-
-    def has(self, kind: str, *spellings: str) -> bool:
-        """Whether this is one of them. A column's name hides an item's or a judge's."""
-        key = next((key for key in map(name_key, spellings) if key in self.names), None)
-        if key is None or (kind and "" in self.found[key]):
-            return False
-        self.found[key][kind] = None
-        return True
-
-    def described(self, source: str) -> list[str]:
-        """What was left out. A misspelt name would leave in what the user meant to leave out."""
-        for key, name in self.names.items():
-            if not self.found[key]:
-                problem = f"{source} has no column, item or judge {name!r} to ignore."
-                raise InputError(problem, "Check the spelling.", code="unknown-name", place=source)
-        return [
-            f"{k} {self.names[key]!r}".strip() for key, kinds in self.found.items() for k in kinds
-        ]
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and source not in ("", "-")
 
 
 def expanded(sources: Sequence[Any]) -> list[TableSource]:
     """The sources, with each folder's files in its place."""
-    return [one for s in sources for one in (files_in(Path(s)) if _is_folder(s) else [s])]
+    each = (files_in(Path(s)) if is_path(s) and Path(s).is_dir() else [s] for s in sources)
+    return [file for files in each for file in files]
 
 
-def _is_folder(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and source != "" and Path(source).is_dir()
+def _path(source: Any) -> Path:
+    return Path(source if is_path(source) else "a DataFrame")
 
 
-def _path(source: object) -> Path:
-    return Path(source if isinstance(source, str | os.PathLike) else "a DataFrame")
-
-
-def collect(sources: Sequence[TableSource], options: ReadOptions) -> Collected:
-    """Read every table of scores, and join them."""
+def collect(
+    sources: Sequence[TableSource], options: ReadOptions
+) -> tuple[Ratings, list[Part], list[str]]:
+    """Ratings whose rounds and ranks are not yet settled; their tables; and what was left out."""
     files, parts, ignored = expanded(sources), [], Ignored(options.ignore)
-    among = "file" if len(files) > 1 or any(map(_is_folder, sources)) else ""
+    among = "" if len(files) == 1 and files[0] is sources[0] else "file"
     options = _by_round(options, among, [_path(file).stem for file in files])
     for file, path in zip(files, map(_path, files), strict=True):
         try:
             if not (among and ignored.has("file", path.stem, path.name)):
                 tables = open_tables(file, options.encoding, options.sheet)
                 parts += _parts(tables, options, among, ignored)
-        except NoScoresError as error:
-            if not among:
+        except InputError as error:
+            if not (among and error.notice.code in _NO_SCORES):
                 raise
-            notice, cure = (
-                error.notice,
-                (" To leave the file out, add ", Use(ignore=path.stem), "."),
-            )
-            raise InputError(
-                notice.text, *notice.remedy, *cure, code=notice.code, place=str(path)
-            ) from None
-    name = some(map(_path, sources), 3) if among or not parts else parts[0].table.source
-    pairs = [part.found for part in parts if isinstance(part.found, Pairs)]
-    reviews = [part.found for part in parts if isinstance(part.found, Reviews)]
+            said = error.notice
+            cure = *said.remedy, " To leave the file out, add ", Use(ignore=path.stem), "."
+            raise InputError(said.text, *cure, code=said.code, place=str(path)) from None
+    name = some(map(_path, sources), 3) if among else parts[0].table.source
     if not parts:
         problem = f"{name or 'The list'} has no score file."
-        raise NoScoresError(problem, "Name a CSV file or a workbook.", code="no-scores", place=name)
-    if pairs and reviews:
-        remedy = "Give the comparisons with ", Use(comparisons=...), "."
-        raise InputError(f"{name} has both scores and comparisons.", *remedy, code="mixed-tables")
-    if pairs:
-        ratings = from_pairs(pairs, name, ignored.has, options)
-    else:
-        ratings = assemble(_without(ignored, joined(reviews, name)), parts[0].options)
+        raise InputError(problem, "Name a CSV file or a workbook.", code="no-scores", place=name)
+    reviews = joined([part.reviews for part in parts], name)
     unused = {text: is_numeric for part in parts for text, is_numeric in part.unused.items()}
-    notices = ratings.notices
+    notices = [notice for part in parts for notice in _notices(part.reviews.reading, part.options)]
     if numeric := [text for text in unused if unused[text]]:
-        notices = Notice(f"Not counted as scores: {some(numeric, 20)}.", code="left-out"), *notices
-    ratings = replace(ratings, summary=_described(parts), notices=notices)
-    return Collected(ratings, parts, [*ignored.described(name), *unused])
+        notices.insert(0, Notice(f"Not counted as scores: {some(numeric, 20)}.", code="left-out"))
+    build = compared if reviews.reading.layout == "comparisons" else assemble
+    ratings = build(ignored.removed_from(reviews), parts[0].options, notices)
+    distinct = tuple({notice.text: notice for notice in notices}.values())
+    ratings = replace(ratings, summary=_described(parts), notices=distinct)
+    return ratings, parts, [*ignored.described(name), *unused]
 
 
 def _by_round(options: ReadOptions, among: str, names: Sequence[str]) -> ReadOptions:
@@ -142,131 +103,90 @@ def _parts(tables: list[Table], options: ReadOptions, among: str, ignored: Ignor
         part = _part(*with_rubric(tables[0], rubric, options), among, ignored)
         return [replace(part, unused={}, settings=rubric.settings)]
     tables = [table for table in tables if not ignored.has("sheet", table.sheet)] or tables
-    if len(tables) == 1:
+    # The other sheets of sdrank's own workbook have scores too, and those are no reviews.
+    if len(tables) == 1 or (export_of(tables[0]).refusal and not options.sheet):
         return [_part(tables[0], options, among, ignored)]
     if options.sheet:
         options = _by_round(options, "sheet", [table.sheet for table in tables])
         return [_part(table, options, among or "sheet", ignored) for table in tables]
-    outcomes: dict[str, Part | InputError] = {}
+    outcomes: dict[Table, Part | InputError] = {}
     for table in tables:
         try:
-            outcomes[table.sheet] = _part(table, options, among, ignored)
-        except NoScoresError:
-            # The other sheets of sdrank's own workbook have scores too, and those are no reviews.
-            if table is tables[0] and export_of(table).refusal:
-                raise
+            part = _part(table, options, among, ignored)
+            marks = [column.numbers for column in part.reviews.marks.values()]
+            if among or part.reviews.reading.layout == "comparisons" or not np.isnan(marks).all():
+                outcomes[table] = part
         except InputError as error:
-            outcomes[table.sheet] = error
-    outcomes = {name: found for name, found in outcomes.items() if _has_scores(found)} or outcomes
+            if error.notice.code not in _NO_SCORES:
+                outcomes[table] = error
     if len(outcomes) != 1:
         raise _which_sheet(tables, outcomes)
-    ((sheet, outcome),) = outcomes.items()
+    ((chosen, outcome),) = outcomes.items()
     if isinstance(outcome, InputError):
         raise outcome
-    others = {f"sheet {table.sheet!r}": not among for table in tables if table.sheet != sheet}
+    others = {f"sheet {table.sheet!r}": not among for table in tables if table is not chosen}
     return [replace(outcome, unused=outcome.unused | others)]
 
 
-def _has_scores(outcome: Part | InputError) -> bool:
-    found = outcome.found if isinstance(outcome, Part) else None
-    return not isinstance(found, Reviews) or not np.isnan(list(found.marks.values())).all()
-
-
-def _is_long(outcome: Part | InputError) -> bool:
-    if isinstance(outcome, Part):
-        return isinstance(outcome.found, Reviews) and not outcome.found.reading.across
-    offers = outcome.offers if isinstance(outcome, UnclearError) else ()
-    return any({"item", "judge"} <= offer.options.keys() for offer in offers[:1])
-
-
-def _which_sheet(tables: Sequence[Table], outcomes: Mapping[str, Part | InputError]) -> InputError:
-    names = some(map(repr, outcomes or (table.sheet for table in tables)), 12)
-    found = "several sheets that may hold scores" if outcomes else "no sheet that is a whole table"
-    offers = []
-    if (
-        len(
-            {
-                tuple(c.heading for c in t.columns)
-                for t in tables
-                if t.sheet in outcomes or not outcomes
-            }
-        )
-        == 1
-    ):
-        every = list(outcomes) if 0 < len(outcomes) < len(tables) else "all"
-        offers.append(Offer("The sheets are parts of one table", {"sheet": every}))
-    # Beside a table of reviews, a sheet with a row an item is a summary or a list of details.
-    long = {sheet: outcome for sheet, outcome in outcomes.items() if _is_long(outcome)}
-    for sheet, outcome in (long or outcomes).items():
+def _which_sheet(tables: list[Table], outcomes: dict[Table, Part | InputError]) -> InputError:
+    offers, long = [], []
+    for table, outcome in outcomes.items():
         ways = outcome.offers[:2] if isinstance(outcome, UnclearError) else [Offer("", {})]
-        offers += [
-            Offer(f"Sheet {sheet!r}. {a}".strip(". "), {"sheet": sheet, **o}) for a, o in ways
-        ]
-    return unclear(
-        f"{tables[0].source} has {found}: {names}.",
-        offers,
-        *(Use(sheet=...), " can be repeated, or be 'all'. "),
-        "A sheet without judges counts as the judge that it is named after.",
-        code="unclear-sheet",
-        place=tables[0].source,
-    )
+        for about, given in ways:
+            about = f"Sheet {table.sheet!r}. {about}".strip(". ")
+            offers.append(Offer(about, {"sheet": table.sheet, **given}))
+            stated = outcome.reviews.reading.options if isinstance(outcome, Part) else given
+            long += offers[-1:] if {"item", "judge"} <= stated.keys() else []
+    # Beside a table of reviews, a sheet with a row an item is a summary or a list of details.
+    offers, place = long or offers, tables[0].source
+    sheets = {table.sheet: tuple(c.heading for c in table.columns) for table in outcomes or tables}
+    if len(set(sheets.values())) == 1:
+        every = list(sheets) if len(sheets) < len(tables) else "all"
+        offers.insert(0, Offer("The sheets are parts of one table", {"sheet": every}))
+    found = "several sheets that may hold scores" if outcomes else "no sheet that is a whole table"
+    problem = f"{place} has {found}: {some(map(repr, sheets), 12)}."
+    cure = " can be repeated, or be 'all'. A sheet without judges is one judge's, by its name."
+    return unclear(problem, offers, Use(sheet=...), cure, code="unclear-sheet", place=place)
 
 
 def _part(table: Table, options: ReadOptions, among: str, ignored: Ignored) -> Part:
     if options.ignore or options.missing or options.levels:
-        marks: dict[str, Any] = {"missing": options.missing, "levels": options.levels}
-        kept = [replace(c, **marks) for c in table.columns if not ignored.has("", c.key, c.heading)]
-        table = replace(table, columns=kept)
+        kept = (c for c in table.columns if not ignored.has("", c.key, c.heading))
+        columns = [replace(c, missing=options.missing, levels=options.levels) for c in kept]
+        table = replace(table, columns=columns)
     export = export_of(table)
     table, options = as_exported(without_strays(table), export, options)
     if not len(table) or not table.columns:
-        problem = f"{table.name} has no scores below its headings."
-        raise NoScoresError(problem, "Add some.", code="no-scores", place=table.name)
-    is_open = not (options.layout or options.criteria)
-    if options.layout == "comparisons" or (is_open and holds_comparisons(table)):
-        judge = [table.find(name, "judge") for name in options.judge]
-        pairs = read_pairs(table, judge or names_column(table, Role.JUDGE), options)
-        return Part(table, pairs, options, _unused(table, [c.key for c in pairs.columns]))
+        raise table.error("has no scores below its headings.", "Add some.", code="no-scores")
     table, options = one_score_a_row(table, options)
     among *= among in table.constants
-    if among and options.rounds == "knockout" and not first_headed(table, Role.ROUND):
+    if among and options.rounds == "knockout" and not table.first("round"):
         options = replace(options, round=options.round or among)
-    reading = propose(
-        table, options, export, among * (among not in (options.round, options.category))
-    )
-
-    names = table[(*reading.item, *reading.judge, table.columns[0].key)[0]].labels
+    owner = "" if among in (options.round, options.category) else among
+    reading = propose(table, options, export, owner)
+    used, names = reading.used(), table[(*reading.item, *reading.judge, table.columns[0].key)[0]]
+    others = (c for c in table.columns if c.key not in used and (c.heading or c.filled))
     rows = (f"{table.unit} {table.lines[row]} {names[row][:40]!r}" for row in reading.skipped)
-    unused = _unused(table, reading.keys()) | {row.removesuffix(" ''"): True for row in rows}
+    unused = {column.title: column.kind == "numbers" for column in others}
+    unused |= {row.removesuffix(" ''"): True for row in rows}
     return Part(table, apply(table, reading, options, among), options, unused)
 
 
-def _unused(table: Table, used: Collection[str]) -> dict[str, bool]:
-    others = [column for column in table.columns if column.key not in used]
-    return {c.title: is_numbers(c) for c in others if c.heading or c.filled}
-
-
-def _without(ignored: Ignored, reviews: Reviews) -> Reviews:
-    """The reviews without the items, judges, criteria, rounds and categories to ignore."""
-    if not ignored.names:
-        return reviews
-    sides = {"item": reviews.item, **{k: v for k, v in reviews.labels.items() if "group" not in k}}
-    out = np.any([labels.where(partial(ignored.has, kind)) for kind, labels in sides.items()], 0)
-    # An ignored judge's rows stay, without a name or a score, so that their items are listed.
-    names = [text * (not ignored.has("judge", text)) for text in reviews.judge.texts]
-    judge = Labels.of(reviews.judge.codes, names)
-    marks = {key: np.where(judge.blank, np.nan, given) for key, given in reviews.marks.items()}
-    return replace(reviews, judge=judge, marks=marks).take(np.flatnonzero(~out))
+def _notices(reading: Reading, options: ReadOptions) -> Iterator[Notice]:
+    for key in reading.filled_down:
+        text = f"A blank in column {key!r} was read as the name above it."
+        yield Notice(text, code="filled-down")
+    if reading.is_anonymous or options.anonymous:
+        text = "The judges are anonymous, so none can be recognised from one row to the next."
+        yield Notice(text, "If a column names them, use ", Use(judge=...), ".", code="anonymous")
+    for name, reason in reading.doubts.items():
+        text, cure = f"{name!r} counts, though {reason}.", Use(ignore=name)
+        yield Notice(text, cure, " leaves it out.", code="doubtful-line", place=name)
 
 
 def _described(parts: Sequence[Part]) -> str:
     """How the tables were read, in words."""
-    layouts = dict.fromkeys(
-        f"comparisons ({part.found.columns[0].title} against {part.found.columns[1].title})"
-        if isinstance(part.found, Pairs)
-        else part.found.reading.described()
-        for part in parts
-    )
+    layouts = dict.fromkeys(part.reviews.reading.described() for part in parts)
     files = {part.table.source for part in parts}
     sheets = some(repr(part.table.sheet) for part in parts if part.table.sheet)
     where = f"{len(files)} files" if len(files) > 1 else sheets and f"sheet {sheets}"

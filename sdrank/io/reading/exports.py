@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sdrank.data.notices import Use
 from sdrank.io.reading.options import ReadOptions
-from sdrank.io.tables.table import Column, NoScoresError, Table, folded, keyed
+from sdrank.io.tables.columns import Column, folded
+from sdrank.io.tables.table import Table, keyed
 from sdrank.io.tables.times import is_time
 
 
@@ -25,26 +25,25 @@ class Export:
     options: Mapping[str, Any] = field(default_factory=dict)
     overhead: str = ""
     """A pattern for the system's own columns, which say nothing of a review."""
-
     is_form: bool = False
     """Whether a row is one person's response."""
     may_be_anonymous: bool = False
     reshape: Callable[[Table], Table] | None = None
-    refusal: tuple[str | Use, ...] = ()
+    refusal: tuple[str, ...] = ()
     """Why it holds no reviews, and what to do."""
 
 
 def _labelled_lines(table: Table) -> Table:
     """A column for each line of EasyChair's 'Overall evaluation: 2', where there is no total."""
-    total, cells = table.get("total score"), table.find("scores", "score").labels
+    total, cells = table.get("total score"), table.find("scores", "score")
     if total and total.filled:
         return table
     found = [dict(re.findall(r"(?m)^(.+?): *([-+]?\d.*?)\s*$", text)) for text in cells.texts]
     added = [
-        Column(label, np.array([lines.get(label, "") for lines in found], object)[cells.codes])
+        Column.of((lines.get(label) for lines in found), label).take(cells.codes)
         for label in dict.fromkeys(label for lines in found for label in lines)
     ]
-    kept = [column for column in table.columns if column not in (total, table.get("scores"))]
+    kept = [column for column in table.columns if column not in (total, cells)]
     return replace(table, columns=keyed([*kept, *added]))
 
 
@@ -52,22 +51,19 @@ def _operators(table: Table) -> Table:
     """CMT's 'PreferredOver' and 'Comparable', as the winner of each pair."""
     operator = table.find("operator", "score")
     verdicts = {"preferredover": "left", "preferredto": "left", "comparable": "tie"}
-    cells = np.array([verdicts.get(folded(text), text) for text in operator.labels.texts], object)
-    winner = Column("winner", cells[operator.labels.codes])
+    winner = Column.of(operator.each(lambda text: verdicts.get(folded(text), text)), "winner")
     return replace(table, columns=keyed([winner if c is operator else c for c in table.columns]))
 
 
 def _question_labels(table: Table) -> Table:
     """Qualtrics' table under the questions' labels, without its further headings and previews."""
-    start, status = (
-        table.find("startdate", "ignore"),
-        table.get("status") or table.get("responsetype"),
-    )
-    above = np.logical_and.accumulate(~start.labels.where(is_time))
-    previews = status.labels.where({"Survey Preview", "1"}.__contains__) if status else False
+    start = table.find("startdate", "ignore")
+    status = table.get("status") or table.get("responsetype")
+    above = np.logical_and.accumulate(~start.where(is_time))
+    previews = status.where({"Survey Preview", "1"}.__contains__) if status else False
     headings = [column.heading for column in table.columns]
-    if above[:1].any() and "ImportId" not in start.labels[0]:
-        headings = [column.labels[0] or column.heading for column in table.columns]
+    if above[:1].any() and "ImportId" not in start[0]:
+        headings = [column[0] or column.heading for column in table.columns]
     # The rows of a matrix question are labelled 'The question - The row'.
     rows = [heading for heading in headings if " - " in heading]
     headings = [
@@ -157,8 +153,7 @@ def as_exported(table: Table, export: Export, options: ReadOptions) -> tuple[Tab
     if export is _UNKNOWN:
         return table, options
     if export.refusal and not (options.criteria or options.layout):
-        problem, *remedy = export.refusal
-        raise NoScoresError(f"{table.name} {problem}", *remedy, code="no-reviews", place=table.name)
+        raise table.error(*export.refusal, code="no-reviews")
     table = export.reshape(table) if export.reshape else table
     settled = dict(export.options)
     for name, headings in export.columns.items():

@@ -11,10 +11,21 @@ import pandas as pd
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
 from sdrank.data.options import Options, option
+from sdrank.io.tables.columns import folded
+from sdrank.io.tables.headings import Role
 from sdrank.io.tables.sources import TableSource
-from sdrank.io.tables.table import folded
 
 Layout = Literal["long", "items-in-rows", "judges-in-rows", "rankings", "comparisons"]
+ROLES: dict[str, Role | None] = {
+    "confidence": "weight",
+    "criterion": "criterion",
+    "round": "round",
+    "item_group": "item_group",
+    "judge_group": "judge_group",
+    "category": None,
+}
+"""The options that name one column, and the heading that makes each needless."""
+GROUPS = ("item_group", "judge_group", "category")
 
 
 def _column(what: str) -> Any:

@@ -1,60 +1,22 @@
 """Judges' ordered lists, and statements that one item is better than another."""
 
-import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.arrays import Ints, Mask
 from sdrank.data.limits import PAIR_TERMS
 from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Comparisons, Ratings
-from sdrank.io.reading.long_tables import roles_of, times_of
 from sdrank.io.reading.names import positions, roster
 from sdrank.io.reading.options import ReadOptions
-from sdrank.io.reading.reading import Reading, Slot
-from sdrank.io.reading.structure import combined, first_headed, headed, is_text, keys
-from sdrank.io.tables.headings import Role, words
-from sdrank.io.tables.scores import numbers_in
-from sdrank.io.tables.table import Column, Labels, NoScoresError, Table, folded
+from sdrank.io.reading.reviews import Reviews
+from sdrank.io.reading.structure import combined
+from sdrank.io.tables.columns import Column, folded, stacked
+from sdrank.io.tables.headings import words
 
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
-_CHOICE = re.compile(
-    r"(\d+) (?:st|nd|rd|th)(?: choice| place| pick)?|(?:rank|choice|place|pick|preference) (\d+)"
-    rf"|({'|'.join(_ORDINALS)}) (?:choice|place|pick|preference)"
-)
-_SIDE = re.compile(r"(?:\w+ )?(?:([a1]|left)|([b2]|right))")
-_TIES = {"tie", "draw", "equal", "tied", "="}
+_TIES = ["tie", "draw", "equal", "tied", "="]
 _UNLISTED = {"below": "below those that it names", "unseen": "not seen by that judge"}
-
-
-def ballot_reading(table: Table, judge: Sequence[Column], options: ReadOptions) -> Reading | None:
-    """The reading of ballots with columns such as '1st choice', which hold the items' names."""
-    found = [(column, _CHOICE.fullmatch(words(column.heading))) for column in table.columns]
-    ranks = {c: _ORDINALS.index(m[3]) + 1 if m[3] else int(m[1] or m[2]) for c, m in found if m}
-    first = next(iter(ranks), None)
-    if first is None or len(ranks) < 2 or options.criteria or options.item:
-        return None
-    # With a column of items beside them, columns of numbers hold each judge's ranks.
-    if not is_text(first) and (first_headed(table, Role.ITEM) or options.layout == "items-in-rows"):
-        return None
-    voters = [] if options.anonymous else [*headed(table, Role.NAME), *headed(table, Role.JUDGE)]
-    judge = judge or [c for c in voters if c.filled == len(table) and c.distinct > 1][:1]
-    roles = roles_of(table, options, [*judge, *ranks])
-    return Reading(
-        "rankings",
-        (),
-        keys(judge),
-        tuple(Slot((None,), named_by=column.key, rank=rank) for column, rank in ranks.items()),
-        (("rank", 1.0),),
-        across="item",
-        roles={name: column.key for name, column in roles.items()},
-        time=times_of(table, judge),
-        are_ranks=True,
-        options={"layout": "rankings", "judge": keys(judge)},
-    )
 
 
 def as_comparisons(lists: Ratings, unlisted: str | None) -> Ratings:
@@ -141,110 +103,41 @@ def from_lists(lists: Ratings, item: Ints, judge: Ints) -> Comparisons:
     return Comparisons(np.repeat(item, below), worse, np.repeat(judge, below), margin)
 
 
-def holds_comparisons(table: Table) -> bool:
-    """Whether the headings are those of a table of comparisons."""
-    if first_headed(table, Role.WORSE):
-        return bool(first_headed(table, Role.BETTER)) or not first_headed(table, Role.SCORE)
-    verdict = first_headed(table, Role.BETTER) or first_headed(table, Role.MARGIN)
-    return verdict is not None and _sides(table) is not None
+def compared(reviews: Reviews, options: ReadOptions, notices: list[Notice]) -> Ratings:
+    """Ratings that hold only the comparisons of a table such as 'better, worse, margin'."""
+    is_blank = reviews.roles["first"].blank & reviews.roles["second"].blank
+    reviews = reviews.take(np.flatnonzero(~is_blank))
+    roles, margin = reviews.roles, reviews.marks["score"].numbers
 
+    def require(holds: Mask, problem: str) -> None:
+        for row in np.flatnonzero(~holds)[:1].tolist():
+            raise reviews.refusal(row, problem, "Correct it.", code="bad-comparison")
 
-def _sides(table: Table) -> tuple[Column, Column] | None:
-    """The two contestants, in a table such as 'item_a, item_b, winner'."""
-    found = [(column, _SIDE.fullmatch(words(column.heading))) for column in table.columns]
-    sides = [(c, m) for c, m in found if m and not words(c.heading).startswith(("j ", "judge "))]
-    if len(sides) != 2 or not (sides[0][1][1] and sides[1][1][2]):
-        return None
-    return sides[0][0], sides[1][0]
-
-
-class Pairs(NamedTuple):
-    """A table's comparisons, before names are unified; and the columns that they came from."""
-
-    better: Labels
-    worse: Labels
-    judge: Labels
-    margin: Floats
-    columns: list[Column]
-
-
-def read_pairs(table: Table, judge: Sequence[Column], options: ReadOptions) -> Pairs:
-    """The comparisons of a table such as 'better, worse' or 'a, b, winner'."""
-    winner, worse = first_headed(table, Role.BETTER), first_headed(table, Role.WORSE)
-    better = winner or first_headed(table, Role.ITEM)
-    sides = (better, worse) if better and worse else _sides(table)
-    margins = first_headed(table, Role.MARGIN)
-    if sides is None or not (worse or winner or margins):
-        problem = f"{table.name} needs the columns better and worse, and may have judge and margin."
-        raise NoScoresError(problem, table.listing(), code="no-scores", place=table.name)
-    rows = np.flatnonzero(~(sides[0].labels.blank & sides[1].labels.blank))
-
-    def require(holds: Mask, column: Column, problem: str, cure: str) -> None:
-        if not holds.all():
-            table.refuse(rows[holds.argmin()], column, problem, cure, code="bad-comparison")
-
-    for column in (*sides, *judge):
-        require(~column.labels.blank[rows], column, "a name is missing.", "Fill it in.")
-    names = Labels.joined([side.labels.take(rows) for side in sides])
-    one, other = roster(names, options.exact_names).codes.reshape(2, -1)
-    require(one != other, sides[1], "an item is compared with itself.", "Correct it.")
-    margin = np.full(len(rows), np.nan)
-    if margins:
-        margin = numbers_in(table, [margins], options.decimal, "number")[rows, 0]
-        if worse or winner:
-            problem = "a margin says how much better the better item is, so it cannot be negative."
-            require(~(margin < 0), margins, problem, "Swap the items.")
-        else:
-            require(~np.isnan(margin), margins, "nothing says which is better.", "Fill it in.")
-    lead = (
-        _leads(table, sides, winner, rows) if winner and not worse else np.where(margin < 0, -1, 1)
-    )
-    one, other = names.codes.reshape(2, -1)
-    judges = [column.labels.take(rows) for column in judge] or [Labels.same("all", len(rows))]
-    return Pairs(
-        Labels(np.where(lead < 0, other, one), names.texts),
-        Labels(np.where(lead < 0, one, other), names.texts),
-        judges[0] if len(judges) == 1 else judges[0].beside(judges[1], " "),
-        np.where(lead == 0, 0.0, np.abs(margin)),
-        [*sides, *judge, *filter(None, (winner, margins))],
-    )
-
-
-def from_pairs(
-    tables: Sequence[Pairs], source: str, ignores: Callable[[str, str], bool], options: ReadOptions
-) -> Ratings:
-    """Ratings that hold only these comparisons, but for those of items or judges to ignore."""
-    sides = Labels.joined([*(one.better for one in tables), *(one.worse for one in tables)])
-    judge = Labels.joined([one.judge for one in tables])
-    out = sides.where(lambda name: ignores("item", name)).reshape(2, -1).any(axis=0)
-    kept = ~(out | judge.where(lambda name: ignores("judge", name)))
-    items = roster(sides.take(np.tile(kept, 2)), options.exact_names)
-    judges = roster(judge.take(kept), options.exact_names)
-    items.require_plain_merges(source)
-    better, worse = items.codes.reshape(2, -1)
-    margin, none = np.concatenate([one.margin for one in tables])[kept], np.arange(0)
-    return Ratings(
-        *(items.names, judges.names, none, none, np.empty(0), np.empty(0)),
-        comparisons=in_order(Comparisons(better, worse, judges.codes, margin)),
-        source=source,
-        notices=(*items.notices("item"), *judges.notices("judge")),
-    )
-
-
-def _leads(table: Table, sides: tuple[Column, Column], winner: Column, rows: Ints) -> Floats:
-    """1 where the first side won, -1 where the second did, and 0 for a tie."""
-    leads = []
-    for row in rows.tolist():
-        verdicts = dict.fromkeys(_TIES, 0)
-        for side, lead in zip(sides, (1, -1), strict=True):
-            verdicts[folded(side.heading)] = verdicts[words(side.heading).split()[-1]] = lead
-        verdicts |= {folded(sides[0].labels[row]): 1, folded(sides[1].labels[row]): -1}
-        verdict = folded(winner.labels[row])
-        if verdict not in verdicts:
-            problem = f"{winner.labels[row]!r} is neither of the two items, nor 'tie'."
-            table.refuse(row, winner, problem, "Correct it.", code="bad-comparison")
-        leads.append(verdicts[verdict])
-    return np.array(leads, dtype=float)
+    items = roster(stacked([roles["first"], roles["second"]]), "item", options.exact_names, notices)
+    judge = roles.get("judge") or Column.of(["all"] * len(reviews))
+    judges = roster(judge, "judge", options.exact_names, notices)
+    one, other = items.codes.reshape(2, -1)
+    require((one >= 0) & (other >= 0) & (judges.codes >= 0), "a name is missing.")
+    require(one != other, "an item is compared with itself.")
+    if "winner" in roles or roles["second"].role == "worse":
+        require(~(margin < 0), "a margin is how much better an item is, and cannot be negative.")
+    else:
+        require(~np.isnan(margin), "nothing says which is better.")
+    lead = np.where(margin < 0, -1.0, 1.0)
+    if "winner" in roles:
+        # The winner is named as an item, by its column's heading, or by that heading's last word.
+        verdict, lead[:] = roles["winner"].each(folded), np.nan
+        lead[np.isin(verdict, _TIES)] = 0
+        sides = {1: roles["first"], -1: roles["second"]}
+        for sign, side in sides.items():
+            lead[np.isin(verdict, [folded(side.heading), words(side.heading).split()[-1]])] = sign
+        for sign, side in sides.items():
+            lead[verdict == side.each(folded)] = sign
+        require(~np.isnan(lead), "the winner is neither of the two items, nor 'tie'.")
+    better, worse = np.where(lead < 0, [other, one], [one, other])
+    said = Comparisons(better, worse, judges.codes, np.where(lead == 0, 0, np.abs(margin)))
+    unscored = items.names, judges.names, np.arange(0), np.arange(0), np.empty(0), np.empty(0)
+    return Ratings(*unscored, comparisons=in_order(said), source=reviews.source)
 
 
 def in_order(*parts: Comparisons) -> Comparisons:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
-from sdrank.io.reading.options import Layout
+from sdrank.io.reading.options import ROLES, Layout
+from sdrank.io.tables.headings import Side
 
-_MOST_OFFERS = 8
 
-
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """The place of one review in every row. A long table has one, and a wide sheet many."""
 
     marks: tuple[str | None, ...]
@@ -34,30 +32,38 @@ class Reading:
     item: tuple[str, ...]
     judge: tuple[str, ...]
     """With no column for the judges, and no slot that names them, each row has its own judge."""
-    slots: tuple[Slot, ...]
-    criteria: tuple[tuple[str, float], ...]
-    """The name and weight of each of a slot's marks."""
-    across: Literal["item", "judge"] | None = None
-    """What the slots name."""
-    roles: Mapping[str, str] = field(default_factory=dict)
-    """The columns of confidence, criterion, round, category, item_group and judge_group."""
-    time: tuple[str, ...] = ()
+    roles: Mapping[str, str]
+    """The columns of the options in `ROLES`; and a comparison's first, second and winner."""
+    time: tuple[str, ...]
     """The column of times, or those of the date and the time of day."""
+    slots: tuple[Slot, ...] = ()
+    across: Side | None = None
+    """What the slots name."""
+    criteria: tuple[tuple[str, float], ...] = (("score", 1),)
+    """The name and weight of each of a slot's marks."""
     parts: tuple[str, ...] = ()
     """The criteria that the one column of scores sums up."""
-    prorated: bool = False
-    """Whether that total is scaled up where a part is blank."""
-    are_ranks: bool = False
     filled_down: tuple[str, ...] = ()
     """The columns in which a blank stands for the name above it."""
     skipped: tuple[int, ...] = ()
     """The positions of rows that hold statistics or notes."""
     doubts: Mapping[str, str] = field(default_factory=dict)
     """The rows and columns of a wide sheet that it counts, though they may be no item or judge."""
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """The options that state this reading."""
+    scoring: Mapping[str, Any] = field(default_factory=dict)
+    """The options that state its scores: `score`, `part` and `levels`."""
 
-    def keys(self) -> set[str]:
+    @property
+    def is_anonymous(self) -> bool:
+        return not (self.judge or self.across == "judge" or self.layout == "comparisons")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that state this reading."""
+        names = {"item": self.item, "judge": self.judge, "anonymous": self.is_anonymous}
+        roles = {role: key for role, key in self.roles.items() if role in ROLES}
+        return shortest({**names, "layout": self.layout, **roles, **self.scoring})
+
+    def used(self) -> set[str]:
         """The columns that have a role."""
         slots = (key for slot in self.slots for key in (*slot.marks, slot.named_by, slot.comment))
         named = (*self.item, *self.judge, *self.roles.values(), *self.time, *self.parts)
@@ -68,17 +74,16 @@ class Reading:
         weighted = [f"{name!r} × {weight:g}" for name, weight in self.criteria if self.criteria[1:]]
         rows = "judges" if self.across == "item" else "items"
         if self.across and self.slots[0].named_by:
-            return f"{'ballots' if self.are_ranks else 'pairs of columns'} with {rows} in rows"
+            return f"{'ballots' if self.slots[0].rank else 'pairs of columns'} with {rows} in rows"
         if self.across:
             criteria = f" ({', '.join(weighted)})" * bool(weighted)
             return f"a wide sheet with {rows} in rows and {self.across}s in columns{criteria}"
+        mark = {"rankings": "rank", "comparisons": "margin"}.get(self.layout, "score")
         roles = {"item": " + ".join(self.item), "judge": " + ".join(self.judge)}
-        roles |= {} if weighted else {"rank" if self.are_ranks else "score": self.criteria[0][0]}
-        named = [
-            role if key.lower() == role else f"{role} {key!r}" if key else "anonymous judges"
-            for role, key in (roles | dict(self.roles)).items()
-        ]
-        return f"{'rankings' if self.are_ranks else 'a long table'} ({', '.join(named + weighted)})"
+        roles |= {mark: "" if weighted else self.slots[0].marks[0] or "", **self.roles}
+        named = [r if key.lower() == r else f"{r} {key!r}" for r, key in roles.items() if key]
+        named += weighted + ["anonymous judges"] * self.is_anonymous
+        return f"{self.layout.replace('long', 'a long table')} ({', '.join(named)})"
 
 
 class Offer(NamedTuple):
@@ -101,7 +106,7 @@ def unclear(
 ) -> UnclearError:
     """The refusal of a table, with its likely readings."""
     distinct = {repr(offer.options): offer for offer in offers}
-    shown = [Offer(about, shortest(given)) for about, given in distinct.values()][:_MOST_OFFERS]
+    shown = [Offer(about, shortest(given)) for about, given in distinct.values()][:8]
     lines = [part for about, given in shown for part in (f"\n  {about}:\n    ", Use(**given))]
     remedy = ("Say which is meant.", *lines, "\n" * bool(otherwise)) if shown else ()
     error = UnclearError(problem, *remedy, *otherwise, code=code, place=place)
@@ -111,16 +116,10 @@ def unclear(
 
 def shortest(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options as a person would write them: no empty lists, and none of one value."""
-    lists = {
-        name: list(value) if isinstance(value, tuple) else value for name, value in options.items()
-    }
-    return {
-        name: value[0] if isinstance(value, list) and len(value) == 1 else value
-        for name, value in lists.items()
-        if value
-    }
+    given = {name: list(v) if isinstance(v, tuple) else v for name, v in options.items() if v}
+    return {name: v[0] if isinstance(v, list) and len(v) == 1 else v for name, v in given.items()}
 
 
-def as_score(name: str, weight: float = 1) -> str:
-    """A criterion as the option `score` takes it."""
-    return name if weight == 1 and "=" not in name else f"{name}={weight:g}"
+def as_scores(criteria: Iterable[tuple[str, float]]) -> list[str]:
+    """Criteria and their weights, as the option `score` takes them."""
+    return [name if w == 1 and "=" not in name else f"{name}={w:g}" for name, w in criteria]

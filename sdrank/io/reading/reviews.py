@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
-from functools import reduce
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,48 +15,17 @@ from sdrank.data.limits import REVIEWS
 from sdrank.data.notices import Use
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading
-from sdrank.io.tables.headings import is_split_name
+from sdrank.io.reading.roles import is_full_name
+from sdrank.io.tables.columns import Column, folded, stacked, together
+from sdrank.io.tables.headings import SIDES
 from sdrank.io.tables.numbers import CANCELLED, CONFLICTS, UNCALCULATED, is_error
-from sdrank.io.tables.scores import numbers_in
-from sdrank.io.tables.table import Column, Labels, Table, folded, same_text
-from sdrank.io.tables.times import Times, read_times
+from sdrank.io.tables.scores import numbers_in, refuse_cell
+from sdrank.io.tables.table import Table
+from sdrank.io.tables.times import read_times
 
-_ARRAYS = ("item", "judge", "gap", "confidence", "time")
-_MAPPINGS = ("marks", "parts", "labels", "others")
-
-
-class Gap(IntEnum):
-    """What a review's cell means if it has no score."""
-
-    OUTSTANDING = 0
-    UNASSIGNED = 1
-    CONFLICT = 2
-    CANCELLED = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Places:
-    """Where each review stands: its line, and which of the `spots` tells the rest."""
-
-    lines: Ints
-    spot: Ints
-    spots: list[tuple[str, str]]
-    """The text before and after the line's number."""
-
-    @staticmethod
-    def of(table: Table, *columns: Column) -> Places:
-        """The places of a table's rows."""
-        return Places(table.lines, np.broadcast_to(0, len(table)), [_spot(table, columns, False)])
-
-    def __getitem__(self, row: int) -> str:
-        before, after = self.spots[self.spot[row]]
-        return f"{before} {self.lines[row]}, {after}"
-
-
-def _spot(table: Table, columns: Sequence[Column], with_file: bool) -> tuple[str, str]:
-    before = f"{table.source}, " * with_file + f"sheet {table.sheet!r}, " * bool(table.sheet)
-    titles = ", ".join(column.title for column in columns)
-    return before + table.unit, f"column{'s' * (len(columns) > 1)} {titles}"
+OUTSTANDING, UNASSIGNED, CONFLICT, TAKEN_BACK = range(4)
+"""What a review's cell means if it has no score."""
+_KINDS = ("roles", "marks", "parts", "others")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,258 +35,165 @@ class Reviews:
     source: str
     reading: Reading
     """That of the first table."""
-    item: Labels
-    judge: Labels
-    marks: Mapping[str, Floats]
-    """Each criterion's marks, or the one column of scores, with NaN for a gap."""
-    weights: Mapping[str, float]
-    gap: NDArray[np.int8]
-    places: Places
-    parts: Mapping[str, Floats] = field(default_factory=dict)
-    confidence: Floats | None = None
-    time: Times | None = None
-    labels: Mapping[str, Labels] = field(default_factory=dict)
-    """The criterion, round, category and groups, as far as there are columns of them."""
-    others: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    roles: dict[str, Column]
+    """The reading's roles, the names and the time; and each review's gap, line and place."""
+    marks: dict[str, Column] = field(default_factory=dict)
+    """Each criterion's marks, or else the one `score`."""
+    parts: dict[str, Column] = field(default_factory=dict)
+    others: dict[str, Column] = field(default_factory=dict)
     """The columns that the reading gives no role."""
 
     def __len__(self) -> int:
-        return len(self.gap)
+        return len(self.roles["line"].cells)
 
     def take(self, rows: Ints) -> Reviews:
-        """The given rows."""
-        places = Places(self.places.lines[rows], self.places.spot[rows], self.places.spots)
-        changes: dict[str, Any] = {"places": places}
-        for name in _ARRAYS:
-            changes[name] = None if (old := getattr(self, name)) is None else old.take(rows)
-        for name in _MAPPINGS:
-            changes[name] = {key: old.take(rows) for key, old in getattr(self, name).items()}
-        return replace(self, **changes)
+        kinds = ({name: c.take(rows) for name, c in getattr(self, k).items()} for k in _KINDS)
+        return Reviews(self.source, self.reading, *kinds)
+
+    def place(self, row: int) -> str:
+        return self.roles["place"][row].replace("{line}", self.roles["line"][row], 1)
+
+    def refusal(self, row: int, problem: str, *remedy: str | Use, code: str) -> InputError:
+        place = f"{self.source}, {self.place(row)}"
+        return InputError(f"{place}: {problem}", *remedy, code=code, place=place)
 
 
-def apply(table: Table, reading: Reading, options: ReadOptions, among: str = "") -> Reviews:
+def apply(table: Table, reading: Reading, options: ReadOptions, among: str) -> Reviews:
     """The table's reviews. `among` is 'file' or 'sheet' if it is one of several of those."""
-    table = (
-        table.without(np.isin(np.arange(len(table)), reading.skipped)) if reading.skipped else table
-    )
-    slots, count = reading.slots, len(table)
-    parts = {table[key].heading: _numbers(table, [key], options)[:, 0] for key in reading.parts}
-    marks = [_marks(table, reading, at, parts, options) for at in range(len(reading.criteria))]
-    scored: Any = reduce(np.logical_or, (~np.isnan(cells) for cells in marks))
-    gaps = _gaps(table, reading)
-    row: Ints | slice = slice(None)
-    slot: Any = 0
+    if reading.skipped:
+        table = table.take(np.delete(np.arange(len(table)), reading.skipped))
+    marks = [_marks(table, reading, at, options) for at in range(len(reading.criteria))]
+    scored, gaps = np.any([~np.isnan(one) for one in marks], axis=0), _gaps(table, reading)
+    reviews = _by_row(table, reading, options, among)
+    slots, at = reading.slots, np.zeros(len(table), dtype=np.intp)
     if reading.across:
         # The first row and the first slot are kept whole, so that a name without a score is too.
-        kept = scored | (gaps != Gap.UNASSIGNED)
+        kept = scored | (gaps != UNASSIGNED)
         kept[:1] = kept[:, 0] = True
         REVIEWS.check(int(kept.sum()), f"Split {table.source} into smaller competitions.")
-        row, slot = np.nonzero(kept)
-
-    def spread(labels: Labels) -> Labels:
-        return labels if isinstance(row, slice) else Labels(labels.codes[row], labels.texts)
-
-    names: dict[str, Labels] = {}
-    for role, named_by in (("item", reading.item), ("judge", reading.judge)):
-        if role == reading.across:
-            names[role] = _slot_names(table, reading, scored, row, slot)
-        elif named_by:
-            names[role] = spread(_names(table, named_by, scored.any(axis=1), reading.filled_down))
-    if "judge" not in names or (options.anonymous and reading.across == "judge"):
-        each = np.arange(count)[row] if "judge" not in names else np.arange(len(slot))
-        names["judge"] = _anonymous(each, scored[row, slot], table.name if among else "")
-    used = reading.keys()
-    others = [c for c in table.columns if c.key not in used and c.heading]
-    others += [table[among]] if among and among not in used else []
-    texts = {c.key: c.text if isinstance(row, slice) else c.text.take(row) for c in others}
-    if any(one.comment for one in slots):
-        notes = [table[one.comment].text if one.comment else same_text("", count) for one in slots]
-        texts["comments"] = _concatenated(notes).take(slot * count + row)
-    roles = {name: table[key] for name, key in reading.roles.items()}
-    weights, times = roles.pop("confidence", None), _times(table, reading)
-    spots = [[table[key] for key in (*s.marks, s.named_by) if key][: len(marks)] for s in slots]
-    lines = table.lines[row]
-    return Reviews(
-        table.source,
-        reading,
-        names["item"],
-        names["judge"],
-        {name: cells[row, slot] for (name, _), cells in zip(reading.criteria, marks, strict=True)},
-        dict(reading.criteria),
-        gaps[row, slot],
-        Places(
-            lines,
-            np.broadcast_to(slot, len(lines)),
-            [_spot(table, columns, among == "file") for columns in spots],
-        ),
-        parts,
-        _weights(table, weights, options)[row] if weights else None,
-        None if times is None else times[row],
-        {name: spread(column.labels) for name, column in roles.items()},
-        texts,
-    )
+        rows, at = np.nonzero(kept)
+        reviews = _by_slot(reviews, table, rows, at)
+        scored, gaps, marks = scored[kept], gaps[kept], [one[kept] for one in marks]
+    if reading.is_anonymous or (options.anonymous and reading.across):
+        each = rows if reading.across == "item" else np.arange(len(at))
+        reviews.roles["judge"] = _anonymous(each, scored.ravel(), table.name if among else "")
+    line = f"{table.source}, " * (among == "file") + f"sheet {table.sheet!r}, " * bool(table.sheet)
+    titles = ([table[key].title for key in s.marks if key] or [repr(s.named_by)] for s in slots)
+    places = [f"{line}{table.unit} {{line}}, column {', '.join(some)}" for some in titles]
+    reviews.roles["place"] = Column(pa.DictionaryArray.from_arrays(at, places, safe=False))
+    reviews.roles["gap"] = Column(pa.array(gaps.ravel()))
+    for (name, _), numbers in zip(reading.criteria, marks, strict=True):
+        reviews.marks[name if marks[1:] else "score"] = Column(pa.array(numbers.ravel()))
+    return reviews
 
 
-def _numbers(table: Table, keys: Sequence[str], options: ReadOptions) -> Floats:
-    return numbers_in(table, [table[key] for key in keys], options.decimal)
+def _by_row(table: Table, reading: Reading, options: ReadOptions, among: str) -> Reviews:
+    """What all the reviews in a row share."""
+    roles = {role: table[key] for role, key in reading.roles.items()}
+    for side in SIDES:
+        if columns := [_names(table, key, reading) for key in getattr(reading, side)]:
+            roles[side] = together(columns, " " if is_full_name(columns) else " / ")
+    if column := roles.get("confidence"):
+        weights = numbers_in(table, [replace(column, levels=())], options.decimal, "weight")[:, 0]
+        roles["confidence"] = Column(pa.array(weights))
+        for row in np.flatnonzero(weights < 0)[:1].tolist():
+            cure = "Correct it, or add ", Use(ignore=column.key), "."
+            table.refuse(row, column, f"{column[row]} is negative.", *cure, code="negative-weight")
+    if reading.time:
+        times = read_times(together([table[key] for key in reading.time], " ").text)
+        roles |= {} if times is None else {"time": Column(pa.array(times))}
+    roles["line"] = Column(pa.array(table.lines))
+    marks = (numbers_in(table, [table[key]], options.decimal)[:, 0] for key in reading.parts)
+    parts = {key: Column(pa.array(one)) for key, one in zip(reading.parts, marks, strict=True)}
+    used = reading.used()
+    columns = [c for c in table.columns if c.heading] + ([table[among]] if among else [])
+    others = {column.key: column for column in columns if column.key not in used}
+    return Reviews(table.source, reading, roles, parts=parts, others=others)
 
 
-def _marks(
-    table: Table,
-    reading: Reading,
-    criterion: int,
-    parts: Mapping[str, Floats],
-    options: ReadOptions,
-) -> Floats:
+def _by_slot(by_row: Reviews, table: Table, rows: Ints, at: Ints) -> Reviews:
+    """A review for each of these rows and slots, with the slot's name and comment."""
+    reviews, slots, cells = by_row.take(rows), by_row.reading.slots, at * len(table) + rows
+    if slots[0].named_by:
+        names = stacked([table[str(slot.named_by)] for slot in slots]).take(cells)
+    else:
+        names = Column.of(slot.name for slot in slots).take(at)
+    reviews.roles[str(reviews.reading.across)] = names
+    if any(slot.comment for slot in slots):
+        none = Column.of([""] * len(table))
+        notes = stacked([table[slot.comment] if slot.comment else none for slot in slots])
+        reviews.others["comments"] = notes.take(cells)
+    return reviews
+
+
+def _marks(table: Table, reading: Reading, criterion: int, options: ReadOptions) -> Floats:
     """One criterion's marks, as rows × slots."""
-    slots = reading.slots
-    if slots[0].rank is not None:
-        blank = np.column_stack([table[str(slot.named_by)].labels.blank for slot in slots])
-        return np.where(blank, np.nan, np.array([slot.rank for slot in slots], dtype=float))
-    keys = {at: key for at, slot in enumerate(slots) if (key := slot.marks[criterion])}
-    if parts:
+    keys = {at: key for at, slot in enumerate(reading.slots) if (key := slot.marks[criterion])}
+    if len(keys) == len(reading.slots) and not reading.parts:
+        return numbers_in(table, [table[key] for key in keys.values()], options.decimal)
+    marks = np.full((len(table), len(reading.slots)), np.nan)
+    for at, slot in enumerate(reading.slots):
+        if slot.rank:
+            marks[~table[str(slot.named_by)].blank, at] = slot.rank
+    if reading.parts:
         # A formula over blank criteria gives zero or an error, and neither is a review.
-        column = table[keys[0]]
-        is_void = (column.numbers == 0) | column.labels.where(is_error)
-        is_void &= np.isnan(list(parts.values())).all(axis=0)
-        marks = np.full((len(table), 1), np.nan)
-        marks[~is_void] = _numbers(table.without(is_void), [keys[0]], options)
-        return marks
-    found = _numbers(table, list(keys.values()), options)
-    if len(keys) == len(slots):
-        return found
-    marks = np.full((len(table), len(slots)), np.nan)
-    marks[:, list(keys)] = found
+        total = table[keys[0]]
+        is_void = (total.numbers == 0) | total.where(is_error)
+        is_void &= np.isnan([table[key].numbers for key in reading.parts]).all(axis=0)
+        table = table.without(is_void)
+        marks[~is_void] = numbers_in(table, [table[total.key]], options.decimal)
+    elif keys:
+        marks[:, list(keys)] = numbers_in(table, [table[k] for k in keys.values()], options.decimal)
     return marks
 
 
 def _gaps(table: Table, reading: Reading) -> NDArray[np.int8]:
     """What each cell, in rows × slots, means if it has no score."""
-    gaps = np.zeros((len(table), len(reading.slots)), dtype=np.int8)
+    blank = UNASSIGNED if reading.across else OUTSTANDING
+    gaps = np.full((len(table), len(reading.slots)), blank, dtype=np.int8)
     for at, slot in enumerate(reading.slots):
-        if reading.across:
-            is_named = ~table[slot.named_by].labels.blank if slot.named_by else False
-            gaps[:, at] = np.where(is_named, Gap.OUTSTANDING, Gap.UNASSIGNED)
+        if slot.named_by:
+            gaps[~table[slot.named_by].blank, at] = OUTSTANDING
         for column in (table[key] for key in (*slot.marks, *reading.parts) if key):
             if column.plain_numbers is None:
-                said = {text.casefold() for text in column.labels.texts}
-                for gap, marks in ((Gap.CANCELLED, {CANCELLED}), (Gap.CONFLICT, CONFLICTS)):
-                    if not said.isdisjoint(marks):
-                        lowered = np.array([text.casefold() for text in column.labels.texts])
-                        gaps[np.isin(lowered, list(marks))[column.labels.codes], at] = gap
+                gaps[column.where(lambda text: text.casefold() == CANCELLED), at] = TAKEN_BACK
+                gaps[column.where(lambda text: text.casefold() in CONFLICTS), at] = CONFLICT
     return gaps
 
 
-def _names(table: Table, keys: Sequence[str], scored: Mask, filled_down: Sequence[str]) -> Labels:
-    """The names in one column, or in several together. Every row with a score must have one."""
-    columns = [table[key] for key in keys]
-    each = []
-    for column in columns:
-        labels = column.labels
-        if UNCALCULATED in labels.texts:
-            numbers_in(table.without(~column.holds(UNCALCULATED)), [column], None)
-        if column.key in filled_down:
-            above = np.maximum.accumulate(np.where(labels.blank, 0, np.arange(len(table))))
-            labels = labels.take(above)
-        each.append(labels)
-    is_person = len(columns) == 2 and is_split_name(columns[0].heading, columns[1].heading)
-    names = reduce(lambda one, other: one.beside(other, " " if is_person else " / "), each)
-    if names.has_blanks and (nameless := names.blank & scored).any():
-        problem, cure = "this score has no name.", "Fill the name in, or delete the row."
-        table.refuse(int(nameless.argmax()), columns[0], problem, cure, code="no-name")
-    return names
+def _names(table: Table, key: str, reading: Reading) -> Column:
+    column = table[key]
+    if UNCALCULATED in column.texts:
+        refuse_cell(table, int(column.holds(UNCALCULATED).argmax()), column, "name")
+    if key in reading.filled_down:
+        return column.take(np.maximum.accumulate(np.where(column.blank, 0, np.arange(len(table)))))
+    return column
 
 
-def _slot_names(table: Table, reading: Reading, scored: Mask, row: Any, slot: Ints) -> Labels:
-    if reading.slots[0].named_by is None:
-        return Labels.of(slot, [one.name for one in reading.slots])
-    each = [
-        _names(table, [str(one.named_by)], scored[:, at], ())
-        for at, one in enumerate(reading.slots)
-    ]
-    return Labels.joined(each).take(slot * len(table) + row)
-
-
-def _anonymous(numbers: Ints, scored: Mask, table: str) -> Labels:
+def _anonymous(numbers: Ints, scored: Mask, table: str) -> Column:
     """A judge for each number that has a score."""
-    used, codes = np.unique(np.where(scored, numbers, -1), return_inverse=True)
-    width, where = len(str(used.max(initial=0) + 1)), f" in {table}" * bool(table)
-    return Labels(codes, [f"anonymous {n + 1:0{width}}{where}" * (n >= 0) for n in used.tolist()])
-
-
-def _times(table: Table, reading: Reading) -> Times | None:
-    if len(reading.time) < 2:
-        return read_times(table[reading.time[0]].text) if reading.time else None
-    date, clock = (table[key].labels for key in reading.time)
-    both = date.beside(clock, " ")
-    times = read_times(pa.chunked_array([both.texts], pa.string()))
-    return None if times is None else times[both.codes]
-
-
-def _weights(table: Table, column: Column, options: ReadOptions) -> Floats:
-    weights = numbers_in(table, [replace(column, levels=())], options.decimal, "weight")[:, 0]
-    if (weights < 0).any():
-        row = int((weights < 0).argmax())
-        cure = "A weight is a number from 0 up. Correct it, or add ", Use(ignore=column.key), "."
-        table.refuse(row, column, f"{weights[row]:g} is negative.", *cure, code="negative-weight")
-    return weights
+    used, codes = np.unique(np.where(scored, numbers + 1, 0), return_inverse=True)
+    width, where = len(str(used.max(initial=0))), f" in {table}" * bool(table)
+    return Column.of(f"anonymous {n:0{width}}{where}" * (n > 0) for n in used.tolist()).take(codes)
 
 
 def joined(tables: Sequence[Reviews], source: str) -> Reviews:
-    """The reviews of several sheets or files."""
-    first = tables[0]
+    """The reviews of several sheets or files, with blanks where one lacks a column."""
     if len(tables) == 1:
-        return replace(first, source=source)
-    if len({(len(one.marks) > 1, one.reading.are_ranks) for one in tables}) > 1:
-        raise InputError(
-            f"The tables of {source} hold different kinds of score.",
-            *("Choose among them with ", Use(sheet=...), " or ", Use(ignore=...)),
-            *(", or name the criteria with ", Use(score=...), "."),
-            code="mixed-tables",
-            place=source,
-        )
-
-    if len(first.marks) == 1:
-        tables = [
-            replace(t, marks=dict(zip(first.marks, t.marks.values(), strict=True))) for t in tables
-        ]
-
-    spots = np.cumsum([0, *(len(one.places.spots) for one in tables)])
-
-    changes: dict[str, Any] = {
-        name: _joined([getattr(one, name) for one in tables], tables) for name in _ARRAYS
-    }
-    for name in _MAPPINGS:
-        each = [{folded(key): cells for key, cells in getattr(t, name).items()} for t in tables]
-        keys = {folded(key): key for one in tables for key in getattr(one, name)}
-        changes[name] = {
-            key: _joined([e.get(at) for e in each], tables) for at, key in keys.items()
-        }
-    places = Places(
-        np.concatenate([one.places.lines for one in tables]),
-        np.concatenate([one.places.spot + at for one, at in zip(tables, spots, strict=False)]),
-        [spot for one in tables for spot in one.places.spots],
-    )
-    weights = {name: weight for one in tables for name, weight in one.weights.items()}
-    return replace(first, source=source, places=places, weights=weights, **changes)
-
-
-def _joined(columns: Sequence[Any], tables: Sequence[Reviews]) -> Any:
-    """One column from each table, with blanks where a table has none."""
-    like = next((column for column in columns if column is not None), None)
-    sizes = list(zip(columns, map(len, tables), strict=True))
-    if isinstance(like, Labels):
-        return Labels.joined([one or Labels.same("", size) for one, size in sizes])
-    if isinstance(like, pa.ChunkedArray):
-        return _concatenated([same_text("", size) if one is None else one for one, size in sizes])
-    if like is None:
-        return None
-    blank = np.array(
-        "NaT" if like.dtype.kind == "M" else np.nan if like.dtype.kind == "f" else 0, like.dtype
-    )
-    return np.concatenate([np.full(size, blank) if one is None else one for one, size in sizes])
-
-
-def _concatenated(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    chunks = [chunk.cast(pa.string()) for column in columns for chunk in column.chunks]
-    return pa.chunked_array(chunks, pa.string())
+        return replace(tables[0], source=source)
+    kinds = {(len(t.marks) > 1, t.reading.layout == "rankings", "first" in t.roles) for t in tables}
+    if len(kinds) > 1:
+        problem = f"The tables of {source} hold different kinds of score."
+        choose = "Choose among them with ", Use(sheet=...), " or ", Use(ignore=...)
+        name = ", or name the criteria with ", Use(score=...), "."
+        raise InputError(problem, *choose, *name, code="mixed-tables", place=source)
+    whole = Reviews(source, tables[0].reading, {})
+    for kind in _KINDS:
+        each = [{folded(name): c for name, c in getattr(t, kind).items()} for t in tables]
+        firsts = {folded(n): (n, c) for t in tables[::-1] for n, c in getattr(t, kind).items()}
+        for key in dict.fromkeys(key for columns in each for key in columns):
+            name, like = firsts[key]
+            blanks = (replace(like, cells=pa.nulls(len(t), like.cells.type)) for t in tables)
+            columns = [own.get(key, blank) for own, blank in zip(each, blanks, strict=True)]
+            getattr(whole, kind)[name] = stacked(columns)
+    return whole

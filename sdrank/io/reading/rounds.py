@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, Mask
 from sdrank.data.errors import InputError, some
 from sdrank.data.notices import Notice, Use
 from sdrank.data.ratings import Ratings
+from sdrank.io.reading.names import Roster
 from sdrank.io.reading.reading import Offer, unclear
+from sdrank.io.reading.reviews import OUTSTANDING, Reviews
 
 _STAGES = ["prelim|qualif|heat|first", "second", "third", "quarter", "semi", "final"]
 
@@ -19,6 +21,21 @@ def names_a_round(label: str) -> bool:
     """Whether a sheet or a file is called something like 'Round 2' or 'Semi-final'."""
     pattern = r"(round|stage|phase|runde)\W*\d|prelim\w*|qualif\w+|(\w+\W?)?finals?"
     return bool(re.fullmatch(pattern, label.replace("_", " "), re.IGNORECASE))
+
+
+def require_scores_in_each_round(
+    reviews: Reviews, items: Roster, rounds: Roster, scored: Mask
+) -> None:
+    """An item that is listed for a smaller round and has no score there is not yet knocked out."""
+    listed = (scored | (reviews.roles["gap"].numbers == OUTSTANDING)) & (items.codes >= 0)
+    rows = pd.DataFrame({"item": items.codes, "round": rounds.codes, "scored": scored})[listed]
+    size = rows.groupby("round")["item"].transform("nunique")
+    smallest = size.where(rows["scored"]).groupby(rows["item"]).transform("min")
+    for row in rows.index[(size < smallest) & rows.groupby("round")["scored"].transform("any")][:1]:
+        item, stage = reviews.roles["item"][row], reviews.roles["round"][row]
+        cure = "Add its scores, or delete those rows if it did not reach that round."
+        problem = f"{item!r} is listed in round {stage}, and has no score there."
+        raise reviews.refusal(row, problem, cure, code="round-unscored")
 
 
 def with_rounds(ratings: Ratings, rounds: str | None) -> Ratings:

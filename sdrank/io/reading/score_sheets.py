@@ -8,6 +8,7 @@ import numpy as np
 
 from sdrank.data.errors import InputError
 from sdrank.io.reading.options import ReadOptions
+from sdrank.io.tables.columns import Column
 from sdrank.io.tables.scores import numbers_in
 from sdrank.io.tables.table import Table
 
@@ -31,8 +32,8 @@ def rubric_of(tables: Sequence[Table]) -> SheetRubric | None:
     if table.title[1:2] != (str(FORMAT),):
         problem = f"{table.source} is a score sheet of a later format than {FORMAT}."
         raise InputError(problem, "Upgrade sdrank.", code="unknown-format", place=table.source)
-    table = table.without(np.logical_or.accumulate(table.find("criterion", "score").labels.blank))
-    names = [table["criterion"].labels[row] for row in range(len(table))]
+    table = table.without(np.logical_or.accumulate(table.find("criterion", "score").blank))
+    names = table["criterion"].each().tolist()
     weights, lowest, highest = (
         numbers_in(table, [table.find(heading, "score")], ".", "number")[:, 0]
         for heading in ("weight", "lowest", "highest")
@@ -42,11 +43,8 @@ def rubric_of(tables: Sequence[Table]) -> SheetRubric | None:
     if table.find("best", "score").holds("lowest").any():
         settings["lower_is_better"] = True
     if len(table) and not np.isnan([lowest, highest]).any():
-        ends = (lowest, highest)
-        settings["scale"] = [
-            e[0] if not np.ptp(e) else np.average(e, weights=weights) for e in ends
-        ]
-        settings["scale"] = list(map(float, settings["scale"]))
+        ends = (np.average(e, weights=weights) if np.ptp(e) else e[0] for e in (lowest, highest))
+        settings["scale"] = list(map(float, ends))
     has_maxima = len(table) > 1 and (highest > 0).all()
     maxima = dict(zip(names, highest.tolist(), strict=True)) if has_maxima else {}
     return SheetRubric(dict(zip(names, weights.tolist(), strict=True)), maxima, settings)
@@ -57,9 +55,9 @@ def with_rubric(
 ) -> tuple[Table, ReadOptions]:
     """The scores with the judge's name in every row, and the options that the user left open."""
     judge = table.get("judge")
-    if judge and judge.distinct == 1 and judge.labels.has_blanks:
-        is_used = ~table.find("item", "item").labels.blank
-        named = replace(judge, cells=np.where(is_used, max(judge.labels.texts), "").astype(object))
+    if judge and judge.distinct == 1 and judge.blank.any():
+        is_used = ~table.find("item", "item").blank
+        named = Column.of(np.where(is_used, max(judge.texts), ""), judge.key)
         table = replace(table, columns=[named if c is judge else c for c in table.columns])
     chosen = dict(options.criteria) or rubric.weights
     return table, replace(

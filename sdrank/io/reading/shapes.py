@@ -1,291 +1,238 @@
-"""Every layout and choice of name columns that a table's structure allows, likeliest first."""
+"""Every layout and choice of name columns that a table's structure allows.
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, product
+Two columns whose names repeat, and together tell the rows apart, make a long table. A column
+with a name for each row may be the side of a wide sheet. Headings can only back one of these.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import combinations, islice, product, zip_longest
 from typing import NamedTuple
 
-from sdrank.io.reading.long_tables import roles_of, score_candidates
-from sdrank.io.reading.options import Layout, ReadOptions
-from sdrank.io.reading.split_headings import products
-from sdrank.io.reading.structure import (
-    could_name,
-    doubt,
-    headed,
-    is_numbers,
-    is_row_numbers,
-    is_text,
-    kinds,
-    mostly_repeats,
-    repeats,
-    with_surname,
-)
-from sdrank.io.tables.headings import (
-    WEAK,
-    Role,
-    bracketed,
-    is_comment,
-    is_confidence,
-    is_criterion,
-    is_detail,
-    is_id,
-    is_summary,
-    meaning,
-    mentions_total,
-    names_a_judge,
-    names_an_item,
-    words,
-)
-from sdrank.io.tables.table import Column, Table
+import numpy as np
 
-Names = Sequence[Column]
-"""The columns that name the items, or the judges, together."""
+from sdrank.io.reading.long_tables import long_readings
+from sdrank.io.reading.options import ReadOptions
+from sdrank.io.reading.reading import Reading
+from sdrank.io.reading.roles import finest, roles_of, score_candidates, with_surname
+from sdrank.io.reading.split_headings import products
+from sdrank.io.reading.structure import OFTEN, Naming, is_row_numbers, keys, kinds, repeats
+from sdrank.io.reading.wide_sheets import wide_readings
+from sdrank.io.tables import headings
+from sdrank.io.tables.columns import Column
+from sdrank.io.tables.headings import SIDES, WEAK, Side, is_id, names_a_judge, names_an_item
+from sdrank.io.tables.table import Table
 
 _MOST_COLUMNS = 12
 """How many columns are tried in pairs."""
 
 
 class Shape(NamedTuple):
-    """A layout, and the columns of names. A wide sheet has one side, and anonymous rows none."""
+    """The columns of names. A wide sheet has one side, and anonymous judges have no column."""
 
-    layout: Layout
-    item: Names
-    judge: Names
-    is_backed: bool = False
-    """Whether the headings say so too."""
-
-    def is_worded(self) -> bool:
-        """Whether it has items and judges whose names repeat, and cannot be mistaken for scores."""
-        sides = (self.item, self.judge)
-        return all(side and _is_worded(side) and repeats(side[0]) for side in sides)
+    item: Naming
+    judge: Naming
+    is_wide: bool = False
 
 
 class Survey:
     """A table, with the columns that are known to name its items and its judges, if any are."""
 
-    def __init__(self, table: Table, item: Names, judge: Names, options: ReadOptions) -> None:
-        self.table, self.item, self.judge, self.options = table, item, judge, options
-        self.roles = list(roles_of(table, options, [*item, *judge]).values())
-        taken = [*item, *judge, *self.roles]
-        self.scores = [*headed(table, Role.SCORE), *headed(table, Role.RANK)]
-        self.scores += filter(None, map(table.get, dict(options.criteria)))
-        numbers = score_candidates(table, taken)
-        self.marks = [c for c in numbers if not (is_summary(c.heading) or meaning(c.heading).role)]
-        """The columns that could each be one judge's scores, or one item's."""
-        self.free = [
-            column
-            for column in table.columns
-            if column not in (*taken, *self.scores, *self.marks[: len(numbers) == 1])
-            and (is_text(column) or column not in self.marks[_MOST_COLUMNS:])
-            and not (is_comment(column.heading) or is_confidence(column.heading))
-            and could_name(column)
-            and 2 * column.filled > len(table)
-            and (column.distinct > 1 or len(table) == 1)
-        ]
+    def __init__(self, table: Table, known: Shape, options: ReadOptions, is_form: bool) -> None:
+        self.table, self.known, self.options, self.is_form = table, known, options, is_form
+        names = [*known.item, *known.judge]
+        self.roles = list(roles_of(table, options, names).values())
+        stated = list(filter(None, map(table.get, dict(options.criteria))))
+        scores = [*table.headed("score"), *table.headed("rank"), *stated]
+        numbers = score_candidates(table, keys([*names, *self.roles]))
+        self.across = [c.heading for c in numbers if not (headings.is_summary(c.heading) or c.role)]
+        """The headings that could each be one judge's, or one item's."""
+        surely_marks = numbers if len(numbers) == 1 else numbers[_MOST_COLUMNS:]
+        self._taken = {*names, *self.roles, *scores, *surely_marks}
+        marks = [column.heading for column in stated] or self.across
+        is_rubric = 2 * sum(map(headings.is_criterion, marks)) >= len(marks) > 0
+        is_single = len(self.across) < 2 and bool(scores or (marks and table.typed))
+        are_names = _most(marks, names_a_judge) or _most(marks, names_an_item)
+        self.has_one_review = (is_single or is_rubric) and not (are_names or any(products(marks)))
+        """Whether a row seems to hold one review, so that no heading names a judge or an item."""
+
+    @cached_property
+    def free(self) -> list[Column]:
         """The other columns that could hold names."""
+        return [c for c in self.table.columns if c not in self._taken and _could_name(c)]
 
     def is_key(self, *columns: Column) -> bool:
         """Whether these tell the rows apart, but for a few that were sent again."""
-        return kinds(*columns, *self.roles) >= 0.8 * len(self.table)
+        return not columns or kinds(*columns, *self.roles) >= 0.8 * len(self.table)
 
-    def are_criteria(self) -> bool:
-        """Whether the columns of numbers are headed as criteria are."""
-        headings = [name for name, _ in self.options.criteria if self.table.get(name)]
-        headings = headings or [column.heading for column in self.marks]
-        found = [text for text in headings if is_criterion(text) and not names_a_judge(text)]
-        return 2 * len(found) >= len(headings) > 0 and not any(products(headings))
+    @property
+    def is_long(self) -> bool:
+        """Whether the table is no wide sheet, since a row is one review or its name repeats."""
+        item, judge, _ = self.known
+        may_repeat = self.options.duplicates != "refuse" or (self.is_form and not item)
+        is_unique = may_repeat or self.is_key(*item or judge)
+        return self.has_one_review or not is_unique or self.options.layout == "long"
 
-    def has_one_score(self) -> bool:
-        """Whether a row holds one review, so that no heading names a judge or an item."""
-        if len(self.marks) == 1 and not self.scores:
-            (heading,) = (column.heading for column in self.marks)
-            is_idle = any(column.heading and not column.filled for column in self.table.columns)
-            return self.table.typed and not (_lean([heading], []) or is_idle)
-        return (len(self.marks) < 2 and bool(self.scores)) or self.are_criteria()
+    def _choices(self, side: Side) -> list[Naming]:
+        """The free columns: words before numbers, and then by their headings."""
+        found = dict.fromkeys(with_surname(self.table, column) for column in self.free)
+        ordered = sorted(found, key=lambda names: (not _is_worded(names), -_hint(names, side)))
+        return ordered[:_MOST_COLUMNS]
 
+    def long_shapes(self) -> list[Shape]:
+        """The pairs of columns whose names repeat, or are headed as names, likeliest first."""
+        item, judge, _ = self.known
+        items, judges = (
+            [n for n in self._choices(side) if repeats(n[0]) or _is_headed(n, side)]
+            for side in SIDES
+        )
+        items = [item] if item else items
+        judges = [judge] if judge or self.options.anonymous else judges
+        pairs = [Shape(one, other) for one, other in product(items, judges) if one != other]
+        # Two columns may name one side together, as a diver and a dive do.
+        twos = (one + other for one, other in combinations(judges if item else items, 2))
+        joint = (Shape(item or two, judge or two) for two in twos if item or judge)
+        found = [shape for shape in pairs if self.is_key(*shape.item, *shape.judge)]
+        found = found or [shape for shape in joint if self.is_key(*shape.item, *shape.judge)]
+        found = (found or pairs) + [Shape(names, ()) for names in items[:1] if not judge]
+        return sorted(found, key=lambda s: sum(not _is_worded(n) for n in (s.item, s.judge) if n))
 
-def _hint(names: Names, role: Role) -> int:
-    """How far the heading speaks for this role: 2 or 1 for, 0 if it is unknown, and -1 against."""
-    heading = names[0].heading
-    suggested = meaning(re.split(r"[\\/|↓]", heading)[0]).role  # In 'Judge \ Entry', rows first.
-    if is_detail(heading) and not _is_worded(names):
-        return -1
-    if suggested is role:
-        return 2 if doubt(names[0]) <= WEAK - (role is Role.JUDGE) else 1
-    if suggested is Role.NAME or len(names) > 1:
-        return 1
-    return -1 if suggested or is_detail(heading) else 0
+    def sides(self, rows: Side) -> list[Shape]:
+        """The wide sheets with these in their rows, likeliest first. A form may have no names."""
+        known = getattr(self.known, rows)
+        found = [names for names in self._choices(rows) if names[0].kind == "words"]
+        firsts = list(islice((c for c in self.table.columns if c.filled and c.kind != "times"), 2))
+        # Ids are whole and differ. Any other numbers may be the first judge's scores.
+        ids = [(c,) for c in firsts if c in self.free and _is_ids(c, c is firsts[0])]
+        found = [(c,) for c in firsts[:1] if c.is_index] + found + ids[::-1]
+        found.sort(key=lambda names: not self.is_key(*names))
+        found += filter(None, (self.known.item, self.known.judge))
+        if known or (rows == "judge" and self.options.anonymous):
+            found = [known]
+        elif rows == "judge" and self.is_form and all(_hint(n, rows) < 0 for n in found):
+            found.insert(0, ())
+        return [Shape(n, (), True) if rows == "item" else Shape((), n, True) for n in found[:3]]
 
+    def wide_shapes(self) -> list[Shape]:
+        """The sides as items and as judges, as far as the options allow."""
+        items = [] if self.options.judge else self.sides("item")
+        judges = [] if self.options.item else self.sides("judge")
+        by_judge = (self.known.judge or self.is_form) and not self.known.item
+        pairs = zip_longest(judges, items) if by_judge else zip_longest(items, judges)
+        return [shape for pair in pairs for shape in pair if shape]
 
-def _best_first(survey: Survey, role: Role) -> list[Names]:
-    """The free columns: words before numbers, then by their headings, then the most distinct."""
+    def shapes(self) -> list[Shape]:
+        """Every shape, likeliest first."""
+        wide = [] if self.options.layout == "long" else self.wide_shapes()
+        keyed = [shape for shape in wide if self.is_key(*shape.item, *shape.judge)]
+        found = self.long_shapes() + keyed if self.is_long else keyed + self.long_shapes()
+        return found if keyed or self.has_one_review else found + wide[:1]
 
-    def order(names: Names) -> tuple[bool, bool, int, bool]:
-        first, hint = names[0], _hint(names, role)
-        is_number = is_numbers(first) and not (is_id(first.heading) and repeats(first))
-        return is_number, hint < 0, -hint * first.distinct, "mail" in words(first.heading)
+    def readings(self, shape: Shape) -> list[Reading]:
+        """The shape with each choice of scores."""
+        readings = wide_readings if shape.is_wide else long_readings
+        return readings(self.table, shape.item, shape.judge, self.options)
 
-    found = dict.fromkeys(tuple(with_surname(survey.table, column)) for column in survey.free)
-    return [*sorted(found, key=order)[:_MOST_COLUMNS]]
+    def backed(self) -> Shape | None:
+        """The one shape that the headings or the names bear out, if there is one."""
+        shape = self._backed_long() if self.is_long else self._backed_wide()
+        for side in SIDES:
+            names = getattr(shape, side, ())
+            # A mere title or name may go with a column of unknown words, which is the true name.
+            if names and names[0].doubt > WEAK and names != getattr(self.known, side):
+                others = (c for c in self.free if c.kind == "words" and not _hint((c,), side))
+                if any(kinds(*names, c) == kinds(*names) == kinds(c) for c in others):
+                    return None
+        return shape
 
+    def _backed_long(self) -> Shape | None:
+        """One side is known. The other is headed as such, or is the only column that fits."""
+        item, judge, _ = self.known
+        if bool(item) == bool(judge or self.options.anonymous):
+            return Shape(item, judge) if item else None
+        side: Side = "judge" if item else "item"
+        shapes = (s for s in self.long_shapes() if not s.judge or self.is_key(*s.item, *s.judge))
+        found = list(dict.fromkeys(names for shape in shapes if (names := getattr(shape, side))))
+        headed = [names for names in found if _is_headed(names, side)]
+        best = finest([names for names in headed if repeats(names[0])] or headed)
+        worded = [names for names in found if names[0].kind == "words"]
+        if len(worded) == 1 and not (headed or _hint(worded[0], side)) and self.has_one_review:
+            column, *more = worded[0]
+            is_named = column.heading and not more and repeats(column, OFTEN)
+            best = worded[0] if is_named and finest(worded + found) == worded[0] else ()
+        is_rivalled = sum(names[0].doubt < WEAK for names in headed) > 1
+        shape = Shape(item, best) if item else Shape(best, judge)
+        return shape if best and not is_rivalled else None
 
-def _has_twin(survey: Survey, names: Names, role: Role) -> bool:
-    """Whether a mere title or name goes with a column of unknown words, which may be the name."""
-    twins = [c for c in survey.free if is_text(c) and _hint([c], role) == 0]
-    alike = (kinds(*names, other) == kinds(*names) == kinds(other) for other in twins)
-    return _hint(names, role) == 1 and any(alike)
+    def _backed_wide(self) -> Shape | None:
+        """The likeliest side, if the table says what its rows are, and each has its own name."""
+        firsts = {bool(shape.item): shape for shape in reversed(self.wide_shapes())}
+        found = [s for s in firsts.values() if self._rows(s) == (bool(s.item), not s.item)]
+        if len(found) != 1:
+            return None
+        item, judge, _ = shape = found[0]
+        # Each judge may have scored one item, named in a column, on several criteria.
+        others = (c for c in self.free if c.kind == "words" and c not in judge and repeats(c))
+        may_be_long = any(_hint((column,), "item") >= 0 for column in others)
+        if not (item or self.options.judge or self._are_items_across) and may_be_long:
+            return None
+        is_resent = self.options.duplicates != "refuse" or (self.is_form and not item)
+        return shape if is_resent or self.is_key(*item, *judge) else None
 
+    @property
+    def _are_items_across(self) -> bool:
+        return len(headings.bracketed(self.across)) > 1 or _most(self.across, names_an_item)
 
-def _is_worded(names: Names) -> bool:
-    """Whether the names cannot be mistaken for scores."""
-    return all(is_text(column) or is_id(column.heading) for column in names)
-
-
-def long_shapes(survey: Survey) -> list[Shape]:
-    """The pairs of columns that give each row a review of its own."""
-    item, judge, options = survey.item, survey.judge, survey.options
-    is_stated = options.layout == "long"
-    # Beside a column with a name for each row, numbers that happen to repeat are scores.
-    by_words = len(survey.marks) > 2 and any(is_text(c) and not repeats(c) for c in survey.free)
-
-    def choices(role: Role) -> Iterator[Names]:
-        for names in _best_first(survey, role):
-            is_name = is_text(names[0]) or (
-                is_id(names[0].heading) and not is_row_numbers(names[0])
-            )
-            is_hinted = is_name and _hint(names, role) > 0
-            if is_hinted or (repeats(names[0]) and (is_name or not by_words)):
-                yield names
-
-    items = [item] if item else list(choices(Role.ITEM))
-    judges = [judge] if judge or options.anonymous else list(choices(Role.JUDGE))
-    pairs = [
-        (one, other)
-        for one, other in product(items, judges)
-        if one != other and (not other or (item and judge) or survey.is_key(*one, *other))
-    ]
-    # If both columns have a name for each row, or only one has, the sheet may as well be wide.
-    again = [pair for pair in pairs if all(repeats(names[0]) for names in pair if names)]
-    pairs = again or [
-        (one, other)
-        for one, other in pairs
-        if is_stated or survey.has_one_score() or mostly_repeats((item or judge or one)[0])
-    ]
-    pairs.sort(key=lambda pair: sum(is_numbers(names[0]) for names in pair if names))
-
-    def is_backed(one: Names, other: Names) -> bool:
-        sides = ((one, Role.ITEM, item), (other, Role.JUDGE, judge or options.anonymous))
-        hints = [2 if known else _hint(names, role) for names, role, known in sides]
-        if any(not known and _has_twin(survey, names, role) for names, role, known in sides):
-            return False
-        if min(hints) > 0:
-            return max(hints) > 1
-        unknown, role, _ = sides[hints[1] < hints[0]]
-        rivals = [
-            p for p in pairs if one in p or other in p if p not in ((one, other), (other, one))
+    def _rows(self, shape: Shape) -> tuple[bool, ...]:
+        """Whether the firmest evidence says that the rows are items, and that they are judges."""
+        side, across, (item, judge, _) = shape.item or shape.judge, self.across, self.known
+        down = side[0].texts if side else []
+        is_response = not side or _hint(side, "judge") > 0 or self._are_items_across
+        is_ranked = any(headings.is_standing(column.heading) for column in self.table.columns)
+        evidence = [
+            (item or _most(across, names_a_judge), judge or _most(down, names_a_judge)),
+            (False, self.is_form and is_response),
+            (_most(down, names_an_item), _most(across, names_an_item)),
+            (side and (side[0].is_index or side[0].role == "item"), False),
+            (is_ranked, any(map(headings.is_standing, down[-5:]))),
         ]
-        rivals = [p for p in rivals if kinds(*p[role is Role.JUDGE], *unknown) > kinds(*unknown)]
-        is_named = is_text(unknown[0]) and mostly_repeats(unknown[0]) and bool(unknown[0].heading)
-        return sorted(hints) == [0, 2] and is_named and not rivals and bool(again)
-
-    shapes = [Shape("long", one, other, is_backed(one, other)) for one, other in pairs]
-    known = [*item, *judge]
-    if known and not (shapes or options.anonymous) and repeats(known[0]):
-        repeating = combinations(filter(mostly_repeats, survey.free[:_MOST_COLUMNS]), 2)
-        both = [two for two in repeating if any(map(is_text, two)) and survey.is_key(*known, *two)]
-        shapes = [Shape("long", item or pair, judge or pair) for pair in both]
-    worded = [
-        s for s in shapes if not any(is_numbers(c) for c in (*s.item, *s.judge) if c not in known)
-    ]
-    if not (judge or options.anonymous or worded):
-        alone = [one for one in items if survey.has_one_score() or mostly_repeats(one[0])]
-        shapes[:0] = [Shape("long", one, ()) for one in alone if item or _is_worded(one)]
-    return shapes
+        return tuple(map(bool, next(filter(any, evidence), ())))
 
 
-def wide_shapes(survey: Survey, is_form: bool, is_long: bool) -> Iterator[Shape]:
-    """Each column that could name a wide sheet's rows, as items and as judges.
-
-    `is_long` says that two columns of words would do for a long table.
-    """
-    table, options = survey.table, survey.options
-    across = [column.heading for column in survey.marks]
-    is_grid = len(bracketed(across)) > 1
-    ways = [(Role.ITEM, survey.item, options.judge), (Role.JUDGE, survey.judge, options.item)]
-    if (survey.judge and not survey.item) or (is_form and not survey.item):
-        ways.reverse()
-    for role, known, other_is_stated in ways:
-        sides = [known] if known else sides_of(survey, role, is_form)
-        for at, side in enumerate([] if other_is_stated else sides[:3]):
-            is_unique = not side or survey.is_key(*side) or options.duplicates != "refuse"
-            if not is_unique and (at or is_long or survey.has_one_score()):
-                continue
-            down = [t for t in side[0].labels.texts[:50] if not is_summary(t)] if side else []
-            sign = 1 if role is Role.ITEM else -1
-            lean, hint = (
-                sign * _lean(across, down),
-                2 if known else _hint(side, role) if side else 1,
-            )
-            if hint == 2:
-                # A corner cell stands, unless the other side is named as judges or items are.
-                is_backed = lean >= 0 or not _most(down if sign > 0 else across, names_a_judge)
-            elif side and side[0].is_index:
-                is_backed = lean > 0 or (lean == 0 and role is Role.ITEM)
-            elif role is Role.JUDGE:
-                is_backed = lean > 0 or (is_form and (is_grid or hint > 0))
-            else:
-                is_title = meaning(side[0].heading).role is role and not is_form
-                is_backed = lean > 0 or (lean == 0 and (is_title or _is_ranked(table, side[0])))
-            if role is Role.JUDGE and not (is_grid or lean > 0 or options.judge):
-                # Each judge may have scored one item, named in a column, on several criteria.
-                others = [c for c in survey.free if is_text(c) and repeats(c) and c not in side]
-                is_backed &= all(_hint([column], Role.ITEM) < 0 for column in others)
-            is_backed &= at == 0 and not (side and not known and _has_twin(survey, side, role))
-            is_backed &= not (survey.judge if role is Role.ITEM else survey.item)
-            # Someone may fill in a form again.
-            is_backed &= not survey.has_one_score() and (is_unique or (is_form and sign < 0))
-            if role is Role.ITEM:
-                yield Shape("items-in-rows", side, (), is_backed)
-            else:
-                yield Shape("judges-in-rows", (), side, is_backed)
+def _could_name(column: Column) -> bool:
+    """Whether the cells could be names or ids: not times, fractions or a single value."""
+    if headings.is_comment(column.heading) or headings.is_confidence(column.heading):
+        return False
+    is_whole = column.kind == "numbers" and not (np.modf(column.glance.numbers)[0] > 0).any()
+    is_full = (is_whole or column.kind == "words") and 2 * column.filled > len(column.cells)
+    return is_full and (column.distinct > 1 or len(column.cells) == 1)
 
 
-def sides_of(survey: Survey, role: Role, is_form: bool) -> list[Names]:
-    """The columns that could name a wide sheet's rows. A form's rows may have no names."""
-    first = next((c for c in survey.table.columns if c.filled and not c.holds_times), None)
-    if role is Role.JUDGE and survey.options.anonymous:
-        return [()]
-    if first and first.is_index:
-        return [[first]]
-    found = [side for side in _best_first(survey, role) if is_text(side[0])]
-    found.sort(key=lambda side: mostly_repeats(side[0]) or side[0].filled < 0.8 * len(survey.table))
-    other = survey.judge if role is Role.ITEM else survey.item
-    found += [other] if other else []
-    if role is Role.JUDGE and is_form and not any(_hint(side, role) >= 0 for side in found):
-        return [(), *found]
-    # Ids are whole and differ. Anything else may be the first judge's scores.
-    is_ids = first in survey.free and first and not (repeats(first) or names_a_judge(first.heading))
-    if (
-        first
-        and is_ids
-        and (is_id(first.heading) or is_row_numbers(first) or first.numbers.min() > 100)
-    ):
-        found.insert(sum(not mostly_repeats(side[0]) for side in found), [first])
-    return found
+def _is_ids(column: Column, is_first: bool) -> bool:
+    if column.kind != "numbers" or repeats(column):
+        return False
+    is_large = (is_first or not column.heading) and bool(np.nanmin(column.numbers) > 100)
+    return column.role in ("item", "name") or is_large or (is_first and is_row_numbers(column))
+
+
+def _is_worded(names: Naming) -> bool:
+    """Whether the names cannot be mistaken for scores."""
+    return names[0].kind == "words" or (is_id(names[0].heading) and repeats(names[0]))
+
+
+def _is_headed(names: Naming, side: Side) -> bool:
+    """A bare 'ID' beside the items is not enough to name the judges."""
+    is_bare = is_id(names[0].heading) and " " not in headings.words(names[0].heading)
+    return _is_worded(names) and _hint(names, side) > 0 and not (is_bare and side == "judge")
+
+
+def _hint(names: Naming, side: Side) -> int:
+    """How far the heading speaks for this side: above 0 for it, 0 if unknown, and -1 against."""
+    if names[0].role in (side, "name"):
+        return 6 - names[0].doubt
+    return -1 if names[0].role or headings.is_detail(names[0].heading) else 0
 
 
 def _most(labels: Sequence[str], test: Callable[[str], bool]) -> bool:
-    return 2 * sum(map(test, labels[:50])) > len(labels[:50])
-
-
-def _lean(across: Sequence[str], down: Sequence[str]) -> int:
-    """1 if names such as 'Judge 1' or 'Team A' put the items in rows, -1 if in columns, else 0."""
-    lean = _most(across, names_a_judge) - _most(down, names_a_judge)
-    return lean or _most(down, names_an_item) - _most(across, names_an_item)
-
-
-def _is_ranked(table: Table, side: Column) -> bool:
-    """Whether the rows have totals or ranks and the columns none, which only items would."""
-    found = [c.heading for c in table.columns if is_numbers(c) and is_summary(c.heading)]
-    ranked = any(re.search("total|rank|place|sum", text.lower()) for text in found)
-    return ranked and not any(map(mentions_total, side.labels.texts[-5:]))
+    named = [label for label in labels[:50] if not headings.is_summary(label)]
+    return 2 * sum(map(test, named)) > len(named)

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from sdrank.io.reading.options import ReadOptions
-from sdrank.io.reading.structure import headed
-from sdrank.io.tables.headings import Role
-from sdrank.io.tables.table import Column, Table
+from sdrank.io.tables.columns import Column
+from sdrank.io.tables.table import Table
 
 _NUMBER = r"[+-]?\d+(?:\.\d+)?"
 # A bare comma may be a decimal mark, so it parts scores only in brackets or among three or more.
@@ -35,36 +35,31 @@ def without_strays(table: Table) -> Table:
         out = (out & (filled > 1)) | (filled == 0) | np.logical_or.accumulate(tail & (filled == 0))
         for column, blank in zip(table.columns[:2], blanks, strict=False):
             rows = np.flatnonzero((filled == 1) & ~blank)
-            out[rows] |= column.take(rows).labels.where(_DECORATION.fullmatch)
+            out[rows] |= column.take(rows).where(_DECORATION.fullmatch)
     return table.without(out)
 
 
 def one_score_a_row(table: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
     """A cell such as '[8, 6, 7]' becomes a row for each of an item's anonymous reviews."""
     stated = [table.get(name) for name, _ in options.criteria]
-    column = next(iter(stated or headed(table, Role.SCORE)), None)
+    column = next(iter(stated or table.headed("score")), None)
     if not column or len(stated) > 1 or options.judge or column.plain_numbers is not None:
         return table, options
-    texts = list(filter(None, column.glance.labels.texts))
-    is_listed = [bool(_LIST.fullmatch(text)) for text in texts]
-    if not texts or 2 * sum(is_listed) < len(texts) or column.numeric_share == 1:
+    if not _holds_lists(column) or column.numeric_share == 1:
         return table, options
 
     def split(column: Column) -> list[list[str]]:
-        each = [re.split(r" *[,;|] *| +", text.strip("[]() ")) for text in column.labels.texts]
-        return [each[code] for code in column.labels.codes.tolist()]
+        return column.each(lambda text: re.split(r" *[,;|] *| +", text.strip("[]() "))).tolist()
 
     sizes = list(map(len, split(column)))
-    rows = np.repeat(np.arange(len(table)), sizes)
-    columns = [
-        replace(other, cells=np.array([cell for cells in split(other) for cell in cells], object))
-        if other is column or (_holds_lists(other) and list(map(len, split(other))) == sizes)
-        else other.take(rows)
-        for other in table.columns
-    ]
-    table = replace(table, columns=columns, lines=table.lines[rows])
-    return table, replace(options, anonymous=True, layout=options.layout or "long")
+    long = table.take(np.repeat(np.arange(len(table)), sizes))
+    for at, other in enumerate(table.columns):
+        if _holds_lists(other) and list(map(len, split(other))) == sizes:
+            cells = Column.of(chain.from_iterable(split(other))).cells
+            long.columns[at] = replace(other, cells=cells)
+    return long, replace(options, anonymous=True, layout=options.layout or "long")
 
 
 def _holds_lists(column: Column) -> bool:
-    return any(map(_LIST.fullmatch, column.glance.labels.texts))
+    texts = list(filter(None, column.glance.texts))
+    return 2 * sum(bool(_LIST.fullmatch(text)) for text in texts) >= len(texts) > 0

@@ -1,62 +1,47 @@
 """DataFrames."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from sdrank.data.limits import REVIEWS
+from sdrank.io.tables.columns import TEXT, Column, cell_text
 from sdrank.io.tables.header import LEVELS
-from sdrank.io.tables.headings import WEAK, Role, meaning
-from sdrank.io.tables.table import Column, Table, cell_text, keyed
+from sdrank.io.tables.headings import WEAK, meaning
+from sdrank.io.tables.table import Table, keyed
 
 
 def frame_table(frame: pd.DataFrame, source: str) -> Table:
     """The frame's columns, after its index if that holds names."""
     REVIEWS.check(len(frame), f"Split {source} into smaller competitions.")
-    columns = [
-        Column(heading, _cells(series))
-        for heading, (_, series) in zip(_headings(frame.columns), frame.items(), strict=True)
-    ]
-    index = frame.index
-    rows = np.asarray(index, dtype=np.int64) if index.dtype == np.int64 else np.arange(len(frame))
-    return Table(source, keyed(_index_columns(frame, columns) + columns), rows, "row", typed=False)
-
-
-def _headings(labels: "pd.Index[Any]") -> list[str]:
-    if not isinstance(labels, pd.MultiIndex):
-        return list(map(cell_text, labels.tolist()))
+    labels, index = frame.columns, frame.index
     # `pivot` puts the name of the values above every judge.
-    varied = [at for at in range(labels.nlevels) if len(labels.unique(at)) > 1] or [-1]
-    return [LEVELS.join(filter(None, (cell_text(label[at]) for at in varied))) for label in labels]
+    levels = [labels.get_level_values(at) for at in range(labels.nlevels)]
+    levels = [level for level in levels if level.nunique() > 1] or levels[-1:]
+    texts = zip(*(map(cell_text, level) for level in levels), strict=True)
+    headings = [LEVELS.join(filter(None, parts)) for parts in texts]
+    columns = list(map(_column, (series for _, series in frame.items()), headings))
+    names = list(map(cell_text, index.names))
+    if names != [""]:
+        used = {at: name for at, name in enumerate(names) if name not in headings}
+    else:
+        is_named = any(c.role in ("item", "judge") and c.doubt < WEAK for c in columns)
+        is_named = is_named or (index.dtype.kind in "iu" and "words" in (c.kind for c in columns))
+        across = meaning(cell_text(labels.names[-1]))[0]
+        used = {} if is_named else {0: "judge" if across == "item" else ""}
+    side = [replace(_column(index.get_level_values(at), used[at]), is_index=True) for at in used]
+    rows = np.asarray(index) if index.dtype == np.int64 else np.arange(len(frame))
+    return Table(source, keyed(side + columns), rows, "row", typed=False)
 
 
-def _cells(values: "pd.Series[Any] | pd.Index[Any]") -> Any:
-    dtype = values.dtype
-    if isinstance(dtype, np.dtype):
-        return values.values if dtype.kind in "fiuO" else values.array
-    if isinstance(dtype, pd.StringDtype) and dtype.storage.startswith("pyarrow"):
-        cells = values.array.__arrow_array__()
-        return cells if len(cells) else np.empty(0, dtype=object)
-    if dtype.kind == "f":
-        return values.to_numpy(dtype=float, na_value=np.nan)
-    return values.array
-
-
-def _index_columns(frame: pd.DataFrame, columns: list[Column]) -> list[Column]:
-    index = frame.index
-    if index.nlevels > 1 or index.name is not None:
-        headings = {column.heading for column in columns}
-        return [
-            Column(cell_text(name), _cells(index.get_level_values(at)), is_index=True)
-            for at, name in enumerate(index.names)
-            if cell_text(name) not in headings
-        ]
-    for role, doubt in (meaning(column.heading) for column in columns):
-        if role in (Role.ITEM, Role.JUDGE) and doubt < WEAK:
-            return []
-    if index.dtype.kind in "iu" and any(column.numeric_share < 0.5 for column in columns[:3]):
-        return []  # The rows are only numbered, and a column has the names.
-    across = meaning(cell_text(frame.columns.names[-1])).role
-    heading = "judge" if across is Role.ITEM else ""
-    return [Column(heading, _cells(index), is_index=True)]
+def _column(values: "pd.Series[Any] | pd.Index[Any]", heading: str) -> Column:
+    # Arrow would take True among other objects for the number 1.
+    if values.dtype != object or pd.api.types.infer_dtype(values) == "string":
+        with suppress(pa.ArrowException, TypeError):
+            cells = pa.array(values, from_pandas=True)
+            return Column(cells if values.dtype.kind in "fiu" else cells.cast(TEXT), heading)
+    return Column.of(pd.Series(values, dtype=object).map(cell_text, "ignore").fillna(""), heading)

@@ -1,16 +1,17 @@
 """Find the headings of a sheet that may have titles above them, or two rows of them."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice, zip_longest
 
 import numpy as np
 
 from sdrank.data.errors import InputError
 from sdrank.data.limits import DENSE_CELLS
+from sdrank.io.tables.columns import Column, cell_text
 from sdrank.io.tables.headings import meaning
 from sdrank.io.tables.numbers import GAPS, is_number
-from sdrank.io.tables.table import Column, NoScoresError, Table, cell_text, keyed
+from sdrank.io.tables.table import Table, keyed
 from sdrank.io.tables.times import is_time
 
 Row = Sequence[str]
@@ -26,30 +27,19 @@ def grid_table(source: str, unit: str, lines: Sequence[int], rows: Grid) -> Tabl
     width = max(map(len, rows), default=0)
     DENSE_CELLS.check(width * len(rows), f"Save {source} as a long table: item, judge, score.")
     last, headings = header_of(source, rows)
-    body, lines, headed = rows[last + 1 :], lines[last + 1 :], len(rows[last])
-    if width > headed:
-        named = max((at + 1 for at, heading in enumerate(headings) if heading), default=0)
-        _refuse_long_rows(source, lines, body, max(headed, named))
-    cells = list(zip_longest(*body, fillvalue=""))
-    cells += [("",) * len(body)] * (len(headings) - len(cells))
-    columns = [
-        Column(heading, np.array(column, dtype=object))
-        for column, heading in zip_longest(cells, headings, fillvalue="")
-    ]
+    body, lines = rows[last + 1 :], lines[last + 1 :]
+    headed = max(len(rows[last]), *(at + 1 for at, heading in enumerate(headings) if heading))
+    for line, row in zip(lines, body, strict=True) if width > headed else ():
+        # A separator inside a cell, as in 7,5, shifts or cuts the row's scores.
+        if any(map(cell_text, row[headed:])):
+            place = f"{source}, line {line}"
+            problem = f"{place}: there are {len(row)} cells under {headed} headings."
+            cure = 'Put quotes around a cell that holds the separator, as in "7,5", or head it.'
+            raise InputError(problem, cure, code="ragged-row", place=place)
+    cells = zip_longest(headings, *body, fillvalue="")
+    columns = keyed([Column.of(column[1:], str(column[0])) for column in cells])
     title = tuple(map(cell_text, rows[0])) if last else ()
-    return Table(source, keyed(columns), np.array(lines, dtype=np.int64), unit, title=title)
-
-
-def _refuse_long_rows(source: str, lines: Sequence[int], rows: Grid, width: int) -> None:
-    """A separator inside a cell, as in 7,5, shifts or cuts the row's scores."""
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) > width and any(map(cell_text, row[width:])):
-            raise InputError(
-                f"{source}, line {line}: there are {len(row)} cells under {width} headings.",
-                'Put quotes around a cell that holds the separator, as in "7,5", or add a heading.',
-                code="ragged-row",
-                place=f"{source}, line {line}",
-            )
+    return Table(source, columns, np.array(lines, dtype=np.int64), unit, title=title)
 
 
 def header_of(source: str, rows: Grid) -> tuple[int, list[str]]:
@@ -58,11 +48,10 @@ def header_of(source: str, rows: Grid) -> tuple[int, list[str]]:
     sample = list(islice(((at, row) for at, row in texts if any(row)), SAMPLE))
     if not sample:
         cure = "It needs a row of headings, then the scores."
-        raise NoScoresError(f"{source} is empty.", cure, code="no-scores", place=source)
+        raise InputError(f"{source} is empty.", cure, code="no-scores", place=source)
     width = max(len(row) for _, row in sample)
-    padded = [row + [""] * (width - len(row)) for _, row in sample]
-    margin = min(next(at for at, cell in enumerate(row) if cell) for row in padded)
-    last, headings = _find_header([row[margin:] for row in padded])
+    margin = min(next(at for at, cell in enumerate(row) if cell) for _, row in sample)
+    last, headings = _find_header([row[margin:] + [""] * (width - len(row)) for _, row in sample])
     return sample[last][0], [""] * margin + headings
 
 
@@ -71,19 +60,15 @@ def _find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
     if {"item", "judge"} <= set(rows[0]) or len(rows[0]) == 1:
         return 0, list(rows[0])
     width = sum(any(cells) for cells in zip(*rows, strict=True))
-    first_data = next((at for at, row in enumerate(rows) if _is_data(row, width)), None)
-    if first_data is None:
-        # Without numbers, a cell such as 'Poster' in a later row must not make that the header.
-        spanning = (at for at, row in enumerate(rows) if len(_filled(row)) >= max(width - 1, 2))
-        first_data = next(spanning, len(rows) - 1)
-    top = max(range(first_data + 1), key=lambda at: _fitness(rows[at], width))
-    if (
-        top + 1 < first_data
-        and _has_scores(rows[first_data])
-        and _stacked(rows[top], rows[top + 1])
-    ):
+    # Without numbers, a cell such as 'Poster' in a later row must not make that the header.
+    spanning = (at for at, row in enumerate(rows) if len(_filled(row)) >= max(width - 1, 2))
+    data = (at for at, row in enumerate(rows) if _is_data(row, width))
+    first = next(data, next(spanning, len(rows) - 1))
+    top = max(range(first + 1), key=lambda at: _fitness(rows[at], width))
+    is_above_scores = top + 1 < first and _has_scores(rows[first])
+    if is_above_scores and _stacked(rows[top], rows[top + 1]):
         return top + 1, _combined(rows[top], rows[top + 1])
-    if top + 1 == first_data and _numbered_below(rows[top], rows[top + 1]):
+    if top + 1 == first and _numbered_below(rows[top], rows[top + 1]):
         return top + 1, _combined(rows[top], rows[top + 1])
     if top and _stacked(rows[top - 1], rows[top]):
         return top, _combined(rows[top - 1], rows[top])
@@ -108,16 +93,10 @@ def _is_data(row: Row, width: int) -> bool:
 def _fitness(row: Row, width: int) -> tuple[bool, int, bool, int]:
     """A header spans the table, has known headings, has no scores and is full, in that order."""
     cells, scored = _filled(row), _has_scores(row)
-    spans = len(cells) + (not row[0]) >= 2 and 2 * len(cells) >= width - 1
     known = [cell for cell in (cells[:1] if scored else cells) if not cell.endswith(":")]
-    roles = {meaning(cell).role for cell in known} - {None}
-    if len(cells) < 2 and roles:
-        spans = False
+    roles = {meaning(cell)[0] for cell in known} - {None}
+    spans = len(cells) + (not (row[0] or roles)) >= 2 and 2 * len(cells) >= width - 1
     return spans or len(roles) > 1, len(roles), not scored, len(cells)
-
-
-def _repeats(row: Row) -> bool:
-    return len(set(_filled(row))) < len(_filled(row))
 
 
 def _stacked(upper: Row, lower: Row) -> bool:
@@ -126,33 +105,24 @@ def _stacked(upper: Row, lower: Row) -> bool:
         return False
     first = next(at for at, cell in enumerate(upper) if cell)
     shares_corner = lower[first] in ("", upper[first]) and not any(lower[:first])
+    is_merged = len(set(upper[first:-1]) - {""}) < len(upper[first:-1])
     # The upper row must say something different of the headings that the lower repeats.
-    counts = Counter(_filled(lower))
-    over = {above for above, below in zip(_spread(upper), lower, strict=True) if counts[below] > 1}
-    is_merged = _repeats(upper) or not all(upper[first : len(lower) - 1])
-    return (is_merged and len(over) > 1) or (shares_corner and list(upper) != list(lower))
-
-
-def _spread(row: Row) -> list[str]:
-    """The row with each merged cell's text in all the columns that it spans."""
-    spread = list(row)
-    for at in range(1, len(spread)):
-        spread[at] = spread[at] or spread[at - 1]
-    return spread
+    over = {text.split(LEVELS)[0] for text in _combined(upper, lower) if LEVELS in text}
+    return (is_merged and len(over) > 1) or (shares_corner and upper != lower)
 
 
 def _numbered_below(upper: Row, lower: Row) -> bool:
     """Whether the lower row numbers the judges from 1, under one merged heading."""
-    numbers = [cell for cell in lower[1:] if cell]
+    numbers = _filled(lower[1:])
     counts = numbers == [str(number + 1) for number in range(len(numbers))]
     return counts and lower[0] in ("", upper[0]) and len(_filled(upper[1:])) < len(numbers)
 
 
 def _combined(upper: Row, lower: Row) -> list[str]:
-    if not _repeats(lower):
-        return [below or above for above, below in zip(upper, lower, strict=True)]
+    """The lower headings, with the merged cell above any that repeats."""
     counts = Counter(lower)
+    spread: Iterator[str] = accumulate(upper, lambda left, cell: cell or left)
     return [
         f"{over}{LEVELS}{below}" if below and over and counts[below] > 1 else below or above
-        for over, above, below in zip(_spread(upper), upper, lower, strict=True)
+        for over, above, below in zip(spread, upper, lower, strict=True)
     ]

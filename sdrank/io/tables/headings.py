@@ -3,10 +3,19 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from enum import Enum
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal
+
+Side = Literal["item", "judge"]
+Role = (
+    Literal[Side, "name", "score", "rank", "weight", "round", "criterion"]
+    | Literal["item_group", "judge_group", "better", "worse", "margin"]
+)
+"""What a column holds. A `name` may be an item's or a judge's."""
+SIDES: tuple[Side, Side] = ("item", "judge")
+WEAK = 3
+"""From this doubt on, a heading has its role only if the rest of the table agrees."""
 
 
 def _any(words: str) -> str:
@@ -31,7 +40,7 @@ _LIKE_JUDGES = _any(
 _PEOPLE = _any("student participant player subject group model")
 _ID = _any("id no nr num number code #")
 _MAIL = "e ?mail(?: addresse?| adresse)?"
-_NAME = f"(?:name|title|{_MAIL})"
+_NAME = f"(?:(?:first ?|given ?)?name|title|{_MAIL})"
 _ASKING = _any("""what which who is are you your the of please select enter choose full judging
     scoring reviewing rating evaluating being judged scored reviewed anonymous anon""")
 _SCORES = _any("""score rating mark point pts merit evaluation recommendation punkte bewertung
@@ -60,80 +69,42 @@ _CRITERIA = _any("""originality novelty creativity innovation execution presenta
     impact relevance significance feasibility technical technique design content delivery style
     soundness method methodology taste appearance artistry artistic difficulty usability
     functionality pitch criterion criteria""")
-
-
-class Role(Enum):
-    """What a column of a long table holds."""
-
-    ITEM = "item"
-    JUDGE = "judge"
-    NAME = "name"
-    """Names that may be the items' or the judges'."""
-    SCORE = "score"
-    RANK = "rank"
-    WEIGHT = "weight"
-    ROUND = "round"
-    CRITERION = "criterion"
-    ITEM_GROUP = "item_group"
-    JUDGE_GROUP = "judge_group"
-    BETTER = "better"
-    WORSE = "worse"
-    MARGIN = "margin"
-
-
-class Meaning(NamedTuple):
-    """A heading's role. Among headings with one role, the lowest `doubt` is the likeliest."""
-
-    role: Role | None
-    doubt: int = 0
-
-
-WEAK = 3
-"""From this doubt on, a heading has its role only if the rest of the table agrees."""
-
-# The patterns are compiled when first used, which a tidy table never comes to.
-_MEANINGS = [
-    (Role.ITEM, 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
-    (Role.ITEM, 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
-    (Role.JUDGE, 1, rf"{_JUDGES}(?:(?: s)? ?name)?|name of (?:the )?{_JUDGES}"),
-    (Role.JUDGE, 2, rf"{_JUDGES}(?: s)? ?(?:{_ID}|{_NAME}|initials)"),
-    (Role.JUDGE, 2, "(?:rated|scored|reviewed|judged|graded|marked) by"),
-    (Role.ITEM, 3, rf"{_ITEMS}s|{_LIKE_ITEMS}s? ?(?:{_ID}|name)?"),
-    (Role.JUDGE, 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?|{_MAIL}"),
-    (Role.JUDGE, 4, rf"{_LIKE_JUDGES} ?{_ID}"),
-    (Role.ITEM, 4, "title|titel|titre"),
-    (Role.NAME, 4, rf"{_PEOPLE}s? ?(?:{_ID}|name)?"),
-    (Role.NAME, 5, "name|nom|nombre"),
-    (Role.NAME, 6, _ID),
-    (Role.SCORE, 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
-    (Role.SCORE, 2, rf"{_TOTALS}(?: {_SCORES})?"),
-    (Role.RANK, 0, "rank|ranking|place|placing|position|preference|rang|platz|classement"),
-    (Role.WEIGHT, 0, "weight"),
-    (
-        Role.ROUND,
-        0,
-        rf"(?:judging |review )?(?:round|stage|phase|runde|ronde|ronda)(?: {_ID}| name)?",
-    ),
-    (
-        Role.CRITERION,
-        0,
-        rf"(?:criterion|criteria|aspect|dimension|kriterium|critere)(?: {_ID}| name)?",
-    ),
-    (Role.ITEM_GROUP, 0, rf"{_ITEMS} ?group"),
-    (Role.JUDGE_GROUP, 0, rf"{_JUDGES} ?group"),
-    (Role.BETTER, 0, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
-    (Role.WORSE, 0, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
-    (Role.MARGIN, 0, "margin|by|difference|by how much"),
-]
-_EXACT = {role.value: role for role in Role if role is not Role.NAME}
-_BRACKETS = r"(?s)(.*)(?:\[(.+)\]|\(([^\[\]]+)\))"
+_SUMMARY = f"(?:{_TOTALS}|{_STATISTICS})s?"
+_DETAIL = f"(?:{_DETAILS}|{_GROUPINGS}|{_COMMENTS}|{_ID})s?"
+_OWNER = f"(?:{_ITEMS}|{_JUDGES}|{_PEOPLE}|review|years(?: of)?)"
+_ROUNDS = "(?:judging |review )?(?:round|stage|phase|runde|ronde|ronda)"
 _MAXIMUM = (
     r"(?i)(?:[(\[]\s*(?:out of|max(?:imum)?[.:]?|/|[01]\s*(?:-|–|to))?|/|\bout of)"
     r"\s*(\d+(?:\.\d+)?)\s*(?:pts?\.?|points?|marks?)?(?: max)?\s*[)\]]?$"
 )
-_SUMMARY_WORD = f"(?:{_TOTALS}|{_STATISTICS})s?"
-_DETAIL_WORD = f"(?:{_DETAILS}|{_GROUPINGS}|{_COMMENTS}|{_ID})s?"
-BEFORE_CRITERION = rf"(?i)\s(?={_CRITERIA}\b)"
+
+# Among headings with one role, the least doubtful is the likeliest.
+_MEANINGS: list[tuple[Role, int, str]] = [
+    ("item", 1, rf"{_ITEMS} ?{_ID}?|{_ID} (?:of )?{_ITEMS}"),
+    ("item", 2, rf"{_ITEMS}(?: s)? ?{_NAME}|{_NAME} of (?:the )?{_ITEMS}"),
+    ("judge", 1, rf"{_JUDGES}(?:(?: s)? ?name)?|name of (?:the )?{_JUDGES}"),
+    ("judge", 2, rf"{_JUDGES}(?: s)? ?(?:{_ID}|{_NAME}|initials)|.*your (?:full )?name"),
+    ("judge", 2, "(?:rated|scored|reviewed|judged|graded|marked) by"),
+    ("item", 3, rf"{_ITEMS}s|{_LIKE_ITEMS}s? ?(?:{_ID}|name)?"),
+    ("judge", 3, rf"{_JUDGES}s|{_LIKE_JUDGES}s? ?(?:name)?"),
+    ("judge", 4, rf"{_LIKE_JUDGES} ?{_ID}"),
+    ("judge", 5, _MAIL),
+    ("item", 4, "title|titel|titre"),
+    ("name", 4, rf"{_PEOPLE}s? ?(?:{_ID}|{_NAME})?|(?:first ?|given ?)?name|nom|nombre"),
+    ("name", 4, _ID),
+    ("score", 1, rf"(?:{_WHOLE} ?)*{_SCORES}s?(?: given)?|overall|total|ove ?mer"),
+    ("score", 2, rf"{_TOTALS}(?: {_SCORES})?"),
+    ("rank", 1, "rank|ranking|place|placing|position|preference|rang|platz|classement"),
+    ("weight", 1, "weight"),
+    ("round", 1, rf"{_ROUNDS}(?: {_ID}| name)?"),
+    ("criterion", 1, r"(?:criterion|criteria|aspect|dimension|kriterium|critere)(?: name| id)?"),
+    ("item_group", 1, rf"{_ITEMS} ?group"),
+    ("judge_group", 1, rf"{_JUDGES} ?group"),
+    ("better", 1, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
+    ("worse", 1, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
+    ("margin", 1, "margin|by|difference|by how much"),
+]
+_OWN = {role.replace("_", " "): role for role, _, _ in _MEANINGS if role != "name"}
 
 
 @lru_cache(maxsize=4096)
@@ -147,30 +118,27 @@ def words(heading: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def meaning(heading: str) -> Meaning:
-    """The role that a heading suggests."""
-    if heading in _EXACT:
-        return Meaning(_EXACT[heading])
+def meaning(heading: str) -> tuple[Role | None, int]:
+    """The role that a heading suggests, and its doubt, which is 0 for the role's own name."""
     text = words(heading)
-    if text in ("item", "judge", "score", "item group", "judge group"):
-        return Meaning(Role(text.replace(" ", "_")))
-    if text.endswith(("your name", "your full name")):
-        return Meaning(Role.JUDGE, 2)
+    if text in _OWN:
+        return _OWN[text], 0
+    corner = re.split(r"[\\/↓]", heading)  # A corner such as 'Judge / Entry' names the rows first.
+    if len(corner) == 2 and {meaning(part)[0] for part in corner} == set(SIDES):
+        return meaning(corner[0])[0], 1
     asked = re.sub(rf"^(?:{_ASKING} )+|(?<=\w)(?: {_ASKING})+$", "", text)
     for role, doubt, pattern in _MEANINGS:
         if re.fullmatch(pattern, text) or re.fullmatch(pattern, asked):
             # "Poster (10)" is a criterion that is worth ten points.
-            return (
-                Meaning(None) if role is Role.ITEM and maximum_in(heading) else Meaning(role, doubt)
-            )
-    return Meaning(None)
+            return (None, 0) if role == "item" and maximum_in(heading) else (role, doubt)
+    return None, 0
 
 
 def bracketed(headings: Sequence[str]) -> dict[str, str]:
     """The names in headings that differ only in their brackets, as a form's 'Rate [Otter]' do."""
     stems: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for heading in headings:
-        if found := re.fullmatch(_BRACKETS, heading[:1000]):
+        if found := re.fullmatch(r"(?s)(.*)(?:\[(.+)\]|\(([^\[\]]+)\))", heading[:1000]):
             stems[found[1]][heading] = (found[2] or found[3]).strip() or heading
     return {key: name for names in stems.values() if len(names) > 1 for key, name in names.items()}
 
@@ -181,91 +149,40 @@ def maximum_in(heading: str) -> float | None:
     return float(found[1]) or None if found else None
 
 
-def is_summary(label: str) -> bool:
-    """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
-    text = words(label) + " "
-    counts = rf"(?:max|min|z|n|no|num|number|#) (?:of )?{_WITH_SUMMARIES}s? |out of |ave "
-    whole = re.fullmatch(rf"(?:(?:{_SUMMARY_WORD}|{_WITH_SUMMARIES}s?) )+", text)
-    return bool(whole and (mentions_summary(label) or re.match(counts, text)))
+def _saying(pattern: str) -> Callable[[str], bool]:
+    """A test of whether a label has these words."""
+    return lambda label: bool(re.search(rf"(?:^| )(?:{pattern})(?: |$)", words(label)))
 
 
-def mentions_summary(label: str) -> bool:
-    """Whether any word of the label names a statistic."""
-    return bool(re.search(rf"(?:^| ){_SUMMARY_WORD}(?: |$)", words(label)))
-
-
-def mentions_total(label: str) -> bool:
-    """Whether any word of the label names a sum or an average."""
-    return bool(re.search(rf"(?:^| ){_TOTALS}s?(?: |$)", words(label)))
-
-
-def is_detail(label: str) -> bool:
-    """Whether the whole label names something known about an item or judge, such as its title."""
-    owner = f"(?:{_ITEMS}|{_JUDGES}|{_PEOPLE}|review|years(?: of)?)"
-    pattern = rf"(?:{owner} )?{_DETAIL_WORD}(?: {_ID})?|unnamed \d+|{_JUDGES}s|reviews|votes"
-    return bool(re.fullmatch(pattern, words(label)))
-
-
-def mentions_detail(label: str) -> bool:
-    """Whether any word of the label names such a thing, as in 'Sale price' and 'Mia Round'."""
-    return bool(re.search(rf"(?:^| ){_DETAIL_WORD}(?: |$)", words(label)))
+mentions_summary = _saying(_SUMMARY)
+mentions_total = _saying(f"{_TOTALS}s?")
+mentions_detail = _saying(_DETAIL)
+mentions_criterion = _saying(_CRITERIA)
+mentions_judge = _saying(f"{_JUDGES}|{_LIKE_JUDGES}|guest|audience|public|dr|prof|mrs?|ms")
+is_comment = _saying(f"{_COMMENTS}s?")
+is_confidence = _saying(r"confiden(ce|t)s?|expertise|familiar\w*|^rev ?(exp|con)\w*")
+is_id = _saying(f"({_ID}|pid)$")
+is_detail = _saying(rf"^(({_OWNER} )?{_DETAIL}( {_ID})?|unnamed \d+|{_JUDGES}s|reviews|votes)$")
+is_grouping = _saying(f"^({_ITEMS} )?{_GROUPINGS}( name)?$")
+is_standing = _saying("^(final |overall )?(rank|ranking|place)$")
+is_numbered = _saying(rf"^(([^\W\d]+ )?(# )?\d+|({_JUDGES}|{_ITEMS}) [a-z])$")
+_is_also_a_name = _saying("^(max|min|n|sd|mark|price|booth|lane|day|song|seed)$")
+names_a_judge = _saying(rf"^(({_JUDGES}|dr|prof|mrs?|ms) .+|[jr] \d+)$")
+names_an_item = _saying(rf"^({_ITEMS} .+|[ipet] \d+)$")
+_is_of_summary_words = _saying(rf"^(({_SUMMARY}|{_WITH_SUMMARIES}s?)( |$))+$")
+_is_count = _saying(rf"^((max|min|z|n|no|num|number|#) (of )?{_WITH_SUMMARIES}s?|out of|ave)")
 
 
 def may_be_person(label: str) -> bool:
     """Whether the label is a statistic or a detail, and also a name or a person's initials."""
-    return bool(re.fullmatch("max|min|n|sd|mark|price|booth|lane|day|song", words(label)))
+    return _is_also_a_name(label) or label == "NO"
 
 
-def is_comment(label: str) -> bool:
-    """Whether the label has a word for comments."""
-    return bool(re.search(rf"(?:^| ){_COMMENTS}s?(?: |$)", words(label)))
-
-
-def is_confidence(label: str) -> bool:
-    """Whether the label asks how sure a judge is, as HotCRP's RevExp and RevCon do."""
-    return bool(re.search("confiden(ce|t)s?\\b|expertise|familiar|^rev ?(exp|con)", words(label)))
-
-
-def is_grouping(label: str) -> bool:
-    """Whether the label names a set of items, such as a track or a school."""
-    return bool(re.fullmatch(f"(?:{_ITEMS} )?{_GROUPINGS}(?: name)?", words(label)))
-
-
-def is_id(label: str) -> bool:
-    """Whether the label ends in a word for a number that identifies, as 'Paper ID' does."""
-    return bool(re.search(rf"(?:^| )(?:{_ID}|pid)$", words(label)))
+def is_summary(label: str) -> bool:
+    """Whether the whole label names a statistic: 'Total score' does, and 'Total Recall' not."""
+    return _is_of_summary_words(label) and (mentions_summary(label) or _is_count(label))
 
 
 def is_criterion(label: str) -> bool:
     """Whether the label names a usual criterion, or states a maximum."""
-    return bool(re.search(rf"\b{_CRITERIA}\b", words(label)) or maximum_in(label))
-
-
-def is_split_name(first: str, last: str) -> bool:
-    """Whether two headings are those of a first and a last name."""
-    both = f"{words(first)} + {words(last)}"
-    return bool(re.fullmatch(r"(.*)(?:first|given) ?name \+ \1(?:last|family|sur) ?name", both))
-
-
-def names_a_judge(label: str, *, spelt_out: bool = False) -> bool:
-    """Whether the label is like 'Judge Kim', 'Dr Lee' or, unless `spelt_out`, 'J1'."""
-    short = "" if spelt_out else r"|[jr] \d+"
-    return bool(re.fullmatch(rf"(?:{_JUDGES}|dr|prof|mr|mrs|ms) .+{short}", words(label)))
-
-
-def is_numbered(label: str) -> bool:
-    """Whether the label is like 'Judge 1', 'Team B', 'J1' or '12'."""
-    return bool(
-        re.fullmatch(rf"(?:[^\W\d]+ )?(?:# )?\d+|(?:{_JUDGES}|{_ITEMS}) [a-z]", words(label))
-    )
-
-
-def mentions_judge(label: str) -> bool:
-    """Whether the label names a judge or has a word for one, as 'Head judge' and 'Chair' do."""
-    either = rf"\b(?:{_JUDGES}|{_LIKE_JUDGES}|guest|audience|public)$"
-    return names_a_judge(label) or bool(re.search(either, words(label)))
-
-
-def names_an_item(label: str) -> bool:
-    """Whether the label is like 'Team Otter' or 'P07'."""
-    return bool(re.fullmatch(rf"{_ITEMS} .+|[ipet] \d+", words(label)))
+    return mentions_criterion(label) or bool(maximum_in(label))

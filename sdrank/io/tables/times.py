@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -16,21 +17,20 @@ _DATE = (
     r"\d{4}[-/.] ?\d\d?[-/.] ?\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
     r"|\d\d?[ -][a-z]{3,9}[ -]\d{4}|[a-z]{3,9} \d\d?, \d{4}"
 )
-_TIME = re.compile(
-    rf"(?:{_DATE})\.?(?:[ T,].{{0,8}}?\d\d?[:.]\d\d.*)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?", re.I
-)
-_DAY_OR_MONTH = re.compile(r"\d\d?[-/]\d\d?[-/]")
+_TIME = rf"(?i)(?:{_DATE})\.?(?:[ T,].{{0,8}}?\d\d?[:.]\d\d.*)?|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 # One export has one zone, and fractions of a second order no reviews.
 _ZONE = r"(:\d\d)(?:\.\d+)?( ?[AaPp][Mm])?(?: ?(?:Z|[A-Z]{3,4})?(?:[+-][\d:]+)?)$"
 
 
 def is_time(text: str) -> bool:
     """Whether the cell holds a date, a time of day or both."""
-    return bool(_TIME.fullmatch(text))
+    return bool(re.fullmatch(_TIME, text))
 
 
-def read_times(cells: pa.ChunkedArray) -> Times | None:
+def read_times(cells: pa.Array) -> Times | None:
     """The times, with NaT for any other cell; None if 01/02 or 02/01 would change their order."""
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(cells.cast(pa.timestamp("s")))
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
     first = next(iter(cells.drop_null()[:1].to_pylist()), "")
     if first.replace(".", "", 1).isdigit():
@@ -38,12 +38,12 @@ def read_times(cells: pa.ChunkedArray) -> Times | None:
         numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
         seconds = numbers.where(numbers > 1e6, (numbers - 25_569) * 86_400)
         return pd.to_datetime(seconds, unit="s", errors="coerce").to_numpy("datetime64[s]")
-    if re.sub(_ZONE, r"\1\2", first) != first:
+    if (plain := re.sub(_ZONE, r"\1\2", first)) != first:
         cells = pc.replace_substring_regex(cells, _ZONE, r"\1\2")
-    if not _DAY_OR_MONTH.match(first):
-        return _parsed(cells, day_first=not first[:4].isdigit())
+    if not re.match(r"\d\d?[-/]\d\d?[-/]", first):
+        return _parsed(cells, plain, day_first=not first[:4].isdigit())
     either = [
-        _parsed(cells, day_first)
+        _parsed(cells, plain, day_first)
         for day_first, month in ((False, r"^"), (True, r"^\d\d?[-/]"))
         if not pc.any(pc.match_substring_regex(cells, month + r"(1[3-9]|[23]\d)[-/]")).as_py()
     ]
@@ -53,18 +53,13 @@ def read_times(cells: pa.ChunkedArray) -> Times | None:
     return min(either, key=lambda times: np.ptp(times[~np.isnat(times)].view(int)), default=None)
 
 
-def _parsed(cells: pa.ChunkedArray, day_first: bool) -> Times:
+def _parsed(cells: pa.Array, first: str, day_first: bool) -> Times:
     """Arrow reads the cells that are written like the first, and pandas any others."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        first = next(iter(cells.drop_null()[:1].to_pylist()), "")
         form = guess_datetime_format(first, day_first) or "%Y-%m-%d"
-        times = pc.strptime(cells, form, "s", error_is_null=True).to_numpy().copy()
-        others = np.isnat(times) & cells.is_valid().to_numpy()
-        times[others] = pd.to_datetime(
-            cells.filter(others).to_pandas(),
-            format="mixed",
-            dayfirst=day_first,
-            errors="coerce",
-            utc=True,
-        ).to_numpy("datetime64[s]")
+        times = np.asarray(pc.strptime(cells, form, "s", error_is_null=True)).copy()
+        others = np.isnat(times) & np.asarray(cells.is_valid())
+        texts = cells.filter(others).to_pandas()
+        found = pd.to_datetime(texts, "coerce", day_first, utc=True, format="mixed")
+        times[others] = found.to_numpy("datetime64[s]")
     return times

@@ -116,3 +116,11 @@ def test_rosters(saved):
     assert table.to_dict("index") == {4: {"item": "007", "judge": "Kim", "Cost": "1.50"}}
     for text in ("Kim|Lee", "Judge|Kim|Lee"):
         assert read_table(saved(text), "judge")["judge"].tolist() == ["Kim", "Lee"]
+
+
+def test_a_file_for_each_of_many_judges(saved, tmp_path):
+    for at in range(140):
+        saved(f"Entry,Score|Otter,{at % 7}|Heron,3", f"J{at}.csv")
+    ratings = read_ratings(tmp_path, ignore="Heron")
+    assert (ratings.means.tolist(), len(ratings.judges)) == ([3], 140)
+    assert ratings.locate("Otter", "J139").endswith("J139.csv, line 2, column 'Score'")

@@ -109,3 +109,37 @@ def test_right_ratings_or_a_refusal_that_offers_them(layout, tmp_path, cells):
     # Refusing everything would pass too.
     assert seen["right"] > 30
     assert seen["offered first"] > 5
+
+
+FILMS = ["Mean Girls", "Total Recall", "Up", "Room", "The Place", "Final Cut", "Heat", "Cars"]
+PEOPLE = ["Ann Lee", "Bo Sum", "Jo Price", "Mia Round", "Gus Rank", "Ivy Mean", "Di Wu", "Ed Fox"]
+SURNAMES = ["Sam Table", "Uma Year", "Vic Count", "Wes Place"]
+PANELS = [JUDGES, SURNAMES, ["Kim", "Max", "Mark", "Price"]]
+STATISTICS = {"Total": "sum", "Mean": "mean", "Median": "median", "StDev": "std", "Count": "count"}
+
+
+def with_margins(draw, layout):
+    """The scores, and a sheet of them whose names look like the statistics around its edges."""
+    items = draw.sample(draw.choice([ITEMS, FILMS, PEOPLE]), draw.randint(4, 8))
+    judges = draw.sample(draw.choice(PANELS), draw.randint(3, 4))
+    scores = {(item, judge): draw.randint(1, 10) for item in items for judge in judges}
+    body = pd.Series(scores).unstack().loc[items, judges]
+    body, corner = (body, "Entry") if layout == "items-in-rows" else (body.T, "Judge")
+    sheet = body.astype(float)
+    for name in draw.sample(list(STATISTICS), draw.randint(0, 2)):
+        sheet[name] = body.agg(STATISTICS[name], axis=1)
+    for name in draw.sample(list(STATISTICS), draw.randint(0, 2)):
+        sheet.loc[name] = body.agg(STATISTICS[name])
+    return scores, sheet.round(2).rename_axis(corner)
+
+
+@pytest.mark.parametrize("layout", ["items-in-rows", "judges-in-rows"])
+def test_no_item_or_judge_is_lost_for_its_name_and_no_statistic_counts(layout, tmp_path, cells):
+    seen = Counter()
+    for seed in range(150):
+        scores, sheet = with_margins(random.Random(seed), layout)
+        sheet.to_csv(tmp_path / "sheet.csv", float_format="%g")
+        found = outcome(tmp_path / "sheet.csv", scores, cells)
+        assert found != "wrong", f"seed {seed}:\n{sheet}"
+        seen[found] += 1
+    assert seen["right"] > 90

@@ -112,3 +112,9 @@ def test_a_ranking_is_not_read_as_scores(read):
 def test_several_scores_in_a_cell_are_anonymous_reviews(cell, read):
     ratings = read(f'Paper,Scores|A,{cell}|B,"[3, 4, 5]"|C,2')
     assert (ratings.means.tolist(), len(ratings.judges)) == ([7, 4, 2], 6)
+
+
+def test_a_verdict_in_unknown_words_is_not_passed_over_either(read):
+    lines = "A,Kim,gut,2|A,Lee,mies,3|B,Kim,mies,1|B,Lee,gut,3|C,Kim,gut,1|C,Lee,gut,2"
+    with pytest.raises(InputError, match=r"(?s)'Urteil', 'Sicher'.*levels="):
+        read(f"Entry,Judge,Urteil,Sicher|{lines}")

@@ -94,13 +94,13 @@ WIDE = [
     "Judge,Otter,Heron|Kim,8,5|Lee,7,3",
     "Judge \\ Entry,Otter,Heron|Kim,8,5|Lee,7,3",
     "Entry/Judge,Kim,Lee|Otter,8,7|Heron,5,3",
-    ",Kim,Lee,Total|Otter,8,7,15|Heron,5,3,8",
+    ",Kim,Lee,Total,Rank|Otter,8,7,15,1|Heron,5,3,8,2",
     "Results,,,|,,,|,Entry,Kim,Lee|,Otter,8,7|,Heron,5,3|,,,|,Scores are out of 10,,",
     "No.,Entry,Title,Category,Kim,Lee,Comments|1,Otter,1984,A,8,7,|2,Heron,Emma,B,5,3,ok",
     "Entry,Kim,Lee,Total /20,Avg.,Std Dev,Final Rank|Otter,8,7,15,7.5,0.7,1|Heron,5,3,8,4,1.4,2",
-    "Entry,Kim,Lee,Min,Max,N|Otter,8,7,7,8,2|Heron,5,3,3,5,2",
+    "Entry,Kim,Lee,Sum,Min,Max,N|Otter,8,7,15,7,8,2|Heron,5,3,8,3,5,2",
     "Entry,Kim,Lee,Score|Otter,8,7,7.5|Heron,5,3,4",
-    "Entry,Kim,Lee,Keskiarvo|Otter,8,7,7.5|Heron,5,3,4",
+    "Entry,Kim,Lee,Yht|Otter,8,7,15|Heron,5,3,8",
     "Entry,Kim total,Lee total,Grand total|Otter,8,7,15|Heron,5,3,8",
     "Entry,Score (Kim),Score (Lee),Total (raw),Total (%)|Otter,8,7,15,75|Heron,5,3,8,40",
     "Entry,Judge (Kim),Judge (Lee)|Otter,8,7|Heron,5,3",
@@ -155,7 +155,7 @@ def test_reads_without_options(text, read, cells):
 @pytest.mark.parametrize("text", LONG + WIDE + CRITERIA)
 def test_the_options_of_a_reading_state_it(text, saved, read, cells):
     (part,) = read_tables(saved(text), {})[1]
-    assert cells(read(text, **shortest(part.found.reading.options))) == SCORES
+    assert cells(read(text, **shortest(part.reviews.reading.options))) == SCORES
 
 
 @pytest.mark.parametrize("text", CRITERIA)
@@ -180,17 +180,21 @@ def test_weighs_the_criteria_of_a_wide_sheet(text, read, cells):
             "Max Mean_Girls Total_Recall",
             "J1 J2",
         ),
-        ("Judge,NO,SE,ID,NA|Kim,4,5,1,3|Lee,3,1,2,8", "ID NA NO SE", "Kim Lee"),
+        ("Judge,NO,SE,NA|Kim,4,5,3|Lee,3,1,8", "NA NO SE", "Kim Lee"),
         ("Entry,AL-A,AL-B,AM-A,AM-B|A,1,2,3,4|B,4,3,1,1", "A B", "AL-A AL-B AM-A AM-B"),
         ("Entry,J1_a,J1_b,J2_a,J2_b|A,1,2,3,4|B,4,3,1,1", "A B", "J1 J2"),
         ("item,judge,score|3-Apr,1/2,4|2026-03-01,1e5,5", "2026-03-01 3-Apr", "1/2 1e5"),
         ("item,judge,score|Total,Kim,4|item,Kim,5|C,,|,Lee,", "C Total item", "Kim Lee"),
-        ("Entry,Kim,Lee,Sija|A,4,5,2|B,3,2,3|C,9,9,1|D,2,1,4|E,1,1,5", "A B C D E", "Kim Lee"),
+        (
+            "Entry,Kim,Lee,Sija|A,4,5,3|B,3,2,4|C,9,9,1|D,2,1,5|E,1,1,6|F,7,8,2",
+            "A B C D E F",
+            "Kim Lee",
+        ),
         ("Entry,J1Design,J1Impact,J2Design,J2Impact,J3Design|A,4,1,5,2,1", "A", "J1 J2 J3"),
         ("Entry,Dev,Suma_Rao,Ann_Dey|A,8,9,8|B,5,7,6", "A B", "Ann_Dey Dev Suma_Rao"),
         ("Entry,Kim,Price,Lee|A,8,9,8|B,5,7,6|C,2,3,1", "A B C", "Kim Lee Price"),
-        ("Judge,Otter,Seed,Range,Wren|Kim,4,5,1,3|Lee,3,1,2,8", "Otter Range Seed Wren", "Kim Lee"),
-        ("Entry,J1,J2|A,4,5|Spread,3,1|B,1,1|Mean_Girls,9,9", "A B Mean_Girls Spread", "J1 J2"),
+        ("Judge,Otter,Seed,Wren|Kim,4,5,3|Lee,3,1,8", "Otter Seed Wren", "Kim Lee"),
+        ("Entry,J1,J2|A,4,5|B,1,1|Mean_Girls,9,9", "A B Mean_Girls", "J1 J2"),
         (
             "Entry,J1,J2|A,4,5|B,3,1|Junior mean,3.5,3|C,9,9|D,1,2|Senior total,10,11",
             "A B C D",
@@ -235,7 +239,7 @@ def test_tells_names_from_everything_else(text, items, judges, read):
         ),
         ("Entry,Kim,Lee,Ann|Otter,8,7,x|Heron,5,3,0", "line 2.*'Ann'", {"missing": ["X", 0]}),
         ("Entry,Kim,Lee,Max|Otter,8,7,8|Heron,5,3,5", "ignore='Max'", {"ignore": "Max"}),
-        ("Entry,Kim,Lee,Yht|Otter,8,7,15|Heron,5,3,8", "ignore=", {"ignore": "yht"}),
+        ("Entry,Kim,Lee,Keskiarvo|Otter,8,7,7.5|Heron,5,3,4", "ignore=", {"ignore": "keskiarvo"}),
         (
             "Entry,Kim,Lee,Pin|Otter,8,7,4411|Heron,5,3,5120|Mole,,,1200",
             "ignore='Pin'",
@@ -263,7 +267,7 @@ def test_the_option_that_a_refusal_names_settles_it(text, words, options, read, 
         (ROWS, "headings"),
         ("Otter,8,7,9|Heron,5,3,4", "headings"),
         ("Project,Table,Members,Stars|A,1,4,5|B,2,3,4|C,3,4,2", "no judge column"),
-        ("Paper,Avg score,Num reviews,Min,Max|1,4.5,2,4,5|2,3,3,1,5", "no column of scores"),
+        ("Paper,Avg score,Num reviews,Min,Max|1,4.5,2,4,5|2,3,3,1,5", "no score column"),
         ("Diver,Dive,Judge,Score|O,1,Kim,8|O,2,Kim,7|H,1,Kim,6|H,2,Kim,5", "item=.'Diver', 'Dive'"),
         ("item,score|A,4|A,5|B,3", "judge="),
         ("student,lecturer,rating|s1,l1,4|s1,l2,3|s2,l1,1", "judge="),

@@ -77,3 +77,36 @@ def test_a_full_column_beside_sparse_judges():
 )
 def test_an_unusual_judge_is_still_a_judge(frame):
     assert len(read_ratings(frame)) == frame.size
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Judge,Otter,Room,Wren|Kim,4,5,3|Lee,3,1,8", "Room"),
+        ("Judge,Otter,Wren,Heat|Kim,4,5,3|Lee,3,1,8", "Heat"),
+        ("Judge,Otter,Seed,Range,Wren|Kim,4,5,1,3|Lee,3,1,2,8", "Range"),
+        ("Film,J1,J2|Up,4,5|The Place,10,10|Cars,3,1", "The Place"),
+        ("Entry,J1,J2,J3,J4,J5|Al,4,5,6,7,8|Bo,3,1,2,2,9|Max,10,10,10,10,10", "Max"),
+    ],
+)
+def test_an_item_named_like_a_heading_is_asked_about(text, name, read):
+    with pytest.raises(InputError, match=f"'{name}' may be no item") as refusal:
+        read(text)
+    without, whole = (read(text, **offer.options).items for offer in refusal.value.offers)
+    assert set(whole) - set(without) == {name}
+
+
+def test_a_stated_layout_still_leaves_out_details_and_totals(read):
+    text = "Judge,Experience,Otter,Heron|Kim,3,8,5|Lee,5,7,3|Final,,7.7,4.4"
+    ratings = read(text, layout="judges-in-rows")
+    assert (list(ratings.items), list(ratings.judges)) == (["Heron", "Otter"], ["Kim", "Lee"])
+
+
+def test_totals_do_not_say_which_way_round_a_sheet_is(read):
+    with pytest.raises(InputError, match="whether its rows are items, judges"):
+        read("Name,Otter,Heron,Mole,Total|Kim,8,5,3,16|Lee,7,3,4,14")
+
+
+def test_numbered_entries_are_not_named_by_their_rows(read):
+    ratings = read("No.,Title,J1,J2|1,112,7,9|2,106,4,5|3,101,3,1|4,105,7,6")
+    assert list(ratings.items) == ["101", "105", "106", "112"]

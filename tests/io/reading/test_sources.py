@@ -167,7 +167,7 @@ def test_dataframes(frame, cells):
     ("frame", "words"),
     [
         (TIDY.assign(score=[1, np.inf, 2, 3]), "row 1, column 'score'"),
-        (TIDY.assign(item=["A", None, "B", "B"]), "row 1, column 'item'"),
+        (TIDY.assign(item=["A", None, "B", "B"]), "row 1.*no name of its item"),
         (TIDY.drop(columns="judge"), "no judge column"),
         (TIDY.drop(columns="item"), "no item column"),
         (TIDY.drop(columns="score"), "no score column"),
