@@ -94,6 +94,8 @@ class Column:
         return self._encode()
 
     def _encode(self) -> tuple[Ints, pa.Array]:
+        if not len(self.cells):
+            return np.arange(0), pa.array([], TEXT)
         encoded = pa.chunked_array(self.cells).dictionary_encode("encode").combine_chunks()
         codes, found = encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
         if not (pa.types.is_floating(found.type) or found.null_count):
