@@ -13,6 +13,7 @@ from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, notify
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
+from sdrank.data.options import several
 from sdrank.data.ratings import Ratings
 from sdrank.io.reading import ReadOptions, read_ratings
 from sdrank.io.reading.reading import UnclearError
@@ -58,7 +59,7 @@ def offering_commands() -> Iterator[None]:
     except UnclearError as error:
         if not error.offers:
             raise
-        lines = [f"\n  # {about}\n  {_command(options)}" for about, options in error.offers]
+        lines = [f"\n  # {about}\n  {running_command(options)}" for about, options in error.offers]
         remedy = (
             "Run the one that is meant:",
             *lines,
@@ -69,8 +70,13 @@ def offering_commands() -> Iterator[None]:
         raise InputError(notice.text, *remedy, code=notice.code, place=notice.place) from None
 
 
-def _command(options: Mapping[str, Any]) -> str:
-    """The running command, with these options in place of any that it has."""
+def running_command(
+    changes: Mapping[str, Any], word: Callable[[Any], Any] = lambda one: one
+) -> str:
+    """The running command as a shell takes it, with these options in place of its own.
+
+    An option that is None is left out. Each value is first given to `word`.
+    """
     context = click.get_current_context()
     words, given = ["sdrank", str(context.info_name)], {}
     for parameter in context.command.params:
@@ -78,8 +84,9 @@ def _command(options: Mapping[str, Any]) -> str:
         if context.get_parameter_source(str(parameter.name)) is not ParameterSource.COMMANDLINE:
             continue
         if isinstance(parameter, click.Argument):
-            words += map(str, value if isinstance(value, tuple) else [value])
+            words += map(word, several(value))
         else:
             flag = max(parameter.opts, key=len).lstrip("-").replace("-", "_")
-            given[flag] = list(value or ()) if parameter.multiple else value
-    return f"{shlex.join(words)} {Use(**given | dict(options)).as_flags()}"
+            given[flag] = list(map(word, several(value))) if parameter.multiple else word(value)
+    stated = {name: value for name, value in {**given, **changes}.items() if value is not None}
+    return f"{shlex.join(words)} {Use(**stated).as_flags()}".rstrip()

@@ -1,15 +1,13 @@
 """`sdrank report`"""
 
 import os
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from sdrank.cli.inputs import reading_options
+from sdrank.cli.inputs import reading_options, running_command
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import input_files, note, notify
 from sdrank.cli.select import decide, decision_flags
@@ -92,20 +90,9 @@ def _recorded(path: Path, overridden: bool) -> Decision:
 
 
 def _command_line() -> str:
-    """The running command as a shell takes it, with each file's folder left out."""
-    context, words = click.get_current_context(), ["sdrank", "report"]
-    for parameter in sorted(context.command.params, key=lambda one: isinstance(one, click.Option)):
-        name = parameter.name or ""
-        if name == "output" or context.get_parameter_source(name) != ParameterSource.COMMANDLINE:
-            continue
-        for value in context.params[name] if parameter.multiple else [context.params[name]]:
-            words += parameter.opts[:1] if isinstance(parameter, click.Option) else []
-            if value is not True:
-                words += map(_word, value if isinstance(value, tuple) else [value])
-    return shlex.join(words)
+    return running_command({"output": None}, _without_folder)
 
 
-def _word(value: object) -> str:
-    if not isinstance(value, str):
-        return repr(value).removesuffix(".0")
-    return (Path(value).name or value) if os.access(value, os.F_OK) else value
+def _without_folder(value: object) -> object:
+    is_file = isinstance(value, str) and os.access(value, os.F_OK)
+    return (Path(str(value)).name or value) if is_file else value

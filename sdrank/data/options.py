@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache, wraps
 from pathlib import Path
@@ -127,7 +127,7 @@ class SettingsFile:
     def named_files(self) -> list[Path]:
         """The files beside this one that any of its options name."""
         values = [value for table in self.tables.values() for value in table.values()]
-        names = [one for value in values for one in (value if isinstance(value, list) else [value])]
+        names = [one for value in values for one in several(value)]
         paths = (self.path.parent / name for name in names if isinstance(name, str))
         return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (never raises)
 
@@ -163,10 +163,22 @@ class Options:
         for name, one in declared(type(self)).items():
             value = getattr(self, name)
             if one.form and one.form.choices and value is not None:
-                for choice in (
-                    value if one.form.repeated and not isinstance(value, str) else [value]
-                ):
+                for choice in several(value) if one.form.repeated else [value]:
                     require_known(f"value of {name}", choice, one.form.choices)
+
+    def changed(self, base: Options | None = None) -> dict[str, Any]:
+        """The options that differ from the base's, or else from the defaults."""
+        base = base or type(self)()
+        given = {name: getattr(self, name) for name in declared(type(self))}
+        return {name: one for name, one in given.items() if repr(one) != repr(getattr(base, name))}
+
+
+def several(value: Any) -> tuple[Any, ...]:
+    """The values of an option that takes none, one or many. A text or a table is one."""
+    is_one = isinstance(value, str | Mapping) or getattr(value, "ndim", 1) != 1
+    if isinstance(value, Iterable) and not is_one:
+        return tuple(value)
+    return () if value is None else (value,)
 
 
 def takes(

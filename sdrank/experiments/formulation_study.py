@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from sdrank.data.errors import InputError, require_number, require_whole
+from sdrank.data.options import several
 from sdrank.data.ratings import Ratings
 from sdrank.experiments.runner import Plan, Task, blaming, run
 from sdrank.experiments.store import VERSION, described
@@ -65,11 +66,10 @@ def formulations(
     for name, (ratings, settings) in files.items():
         stated = options | (ratings.competition.options(Settings) if ratings.competition else {})
         usual = settings.model if "model" in stated else "quadratic"
-        runs = list(product(_several("start", starts, settings.start), named))
+        runs = list(product(_at_least_one("start", starts, settings.start), named))
         tasks = [_task(label, named[label], start) for start, label in runs]
-        for source, step in product(
-            _several("model", models, usual), _several("step", steps, settings.step or coarse)
-        ):
+        grids = _at_least_one("step", steps, settings.step or coarse)
+        for source, step in product(_at_least_one("model", models, usual), grids):
             model = load_model(source)
             protect = settings.protect if model.protects else ()
             case = replace(settings, model=model, step=step, protect=protect)
@@ -124,10 +124,8 @@ def _task(label: str, solver: Any, start: Any) -> Task:
     return Task(label, described((solver, start)), measure, batch=(label, start))
 
 
-def _several(what: str, given: Any, default: object = None) -> list[Any]:
-    given = default if given is None else given
-    one = isinstance(given, str | pd.DataFrame) or not isinstance(given, Iterable)
-    if listed := [given] if one else list(given):
+def _at_least_one(what: str, given: Any, default: object = None) -> list[Any]:
+    if listed := list(several(default) or [None] if given is None else several(given)):
         return listed
     raise InputError(f"Give at least one {what}.", code="bad-value")
 
@@ -139,13 +137,13 @@ def _by_name(names: Sequence[str], values: Sequence[Any]) -> dict[str, Any]:
 
 
 def _named_solvers(solvers: Any) -> dict[str, Any]:
-    listed = _several("solver", solvers.values() if isinstance(solvers, Mapping) else solvers)
+    listed = _at_least_one("solver", solvers.values() if isinstance(solvers, Mapping) else solvers)
     names = [find_solver(solver).name for solver in listed]
     return _by_name(list(solvers) if isinstance(solvers, Mapping) else names, listed)
 
 
 def _named_instances(given: Any, options: Mapping[str, Any]) -> dict[str, tuple[Ratings, Settings]]:
-    listed = _several("instance", given.values() if isinstance(given, Mapping) else given)
+    listed = _at_least_one("instance", given.values() if isinstance(given, Mapping) else given)
     read = [prepare(source, **options) for source in listed]
     names = [Path(ratings.source).name for ratings, _ in read]
     return _by_name(list(given) if isinstance(given, Mapping) else names, read)

@@ -100,15 +100,12 @@ def python_calls(result: Result, decision: Decision | None) -> list[str]:
 
 def _keywords(options: Options) -> list[str]:
     """The options that are not at their defaults. A table or a function stands as its name."""
-    defaults, keywords = type(options)(), []
-    for name, option in declared(type(options)).items():
-        value = getattr(options, name)
-        if option.path and isinstance(value, str | os.PathLike):
+    keywords = []
+    for name, value in options.changed().items():
+        if declared(type(options))[name].path and isinstance(value, str | os.PathLike):
             value = Path(value).name
-        if not isinstance(value, str | int | float | tuple | dict | None):
-            keywords.append(f"{name}={name}")
-        elif value != getattr(defaults, name):
-            keywords.append(f"{name}={value!r}")
+        is_plain = isinstance(value, str | int | float | tuple | dict | None)
+        keywords.append(f"{name}={value!r}" if is_plain else f"{name}={name}")
     return [keyword for keyword in keywords if not keyword.startswith("model=")]
 
 

@@ -118,15 +118,9 @@ def _lists(columns: Mapping[str, Any]) -> dict[str, list[Any]]:
     }
 
 
-def _stated(options: Options, *skipped: str, base: Options | None = None) -> dict[str, Any]:
-    """The options that differ from the base's. Leaving out defaults lets later ones be added."""
-    base = base or type(options)()
-    given = {
-        name: getattr(options, name) for name in declared(type(options)) if name not in skipped
-    }
-    return {
-        name: value for name, value in given.items() if repr(value) != repr(getattr(base, name))
-    }
+def _stated(options: Options, *skipped: str) -> dict[str, Any]:
+    """Leaving out the defaults lets later options be added."""
+    return {name: value for name, value in options.changed().items() if name not in skipped}
 
 
 def _stated_model(ranking: Ranking) -> Model:
@@ -160,12 +154,12 @@ def sources(ranking: Ranking, rules: Rules, folder: Path) -> dict[str, Any]:
     An option that the competition file states is left to that file, so a change there shows.
     """
     file, origin = ranking.ratings.competition, ranking.ratings.origin
-    solving = _stated(ranking.settings, base=Settings.of(file))
+    solving = ranking.settings.changed(Settings.of(file))
     if solving.pop("constraints", None) or isinstance(solving.get("model"), Model):
         solving["model"] = _model_table(_stated_model(ranking))
     if callable(solving.get("solver")):
         del solving["solver"]
-    selecting = _stated(rules, base=Rules.of(file))
+    selecting = rules.changed(Rules.of(file))
     if rules.top == ranking.settings.top and rules.funds is None and Rules.of(file).top is None:
         selecting.pop("top", None)
     if isinstance(rules.items, pd.DataFrame):

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-import pandas as pd
-
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
-from sdrank.data.options import Options, option
+from sdrank.data.options import Options, option, several
 from sdrank.io.tables.columns import folded
 from sdrank.io.tables.headings import Role
 from sdrank.io.tables.sources import TableSource
@@ -96,10 +94,10 @@ class ReadOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("item", "judge", "part", "levels", "ignore", "sheet", "missing"):
-            vars(self)[name] = tuple(map(str, _several(getattr(self, name))))
+            vars(self)[name] = tuple(map(str, several(getattr(self, name))))
         if len(self.levels) == 1:
             vars(self)["levels"] = tuple(word.strip() for word in self.levels[0].split(","))
-        vars(self).update(groups=_several(self.groups), duplicates=self.duplicates or "refuse")
+        vars(self).update(groups=several(self.groups), duplicates=self.duplicates or "refuse")
         if len(set(map(folded, self.levels))) < len(self.levels) or not all(self.levels):
             raise InputError("The levels must be different words.", code="bad-value")
         if self.anonymous and self.judge:
@@ -122,14 +120,8 @@ class ReadOptions(Options):
     @property
     def second_files(self) -> list[TableSource]:
         """The tables that come beside the scores."""
-        files = (*_several(self.groups), self.conflicts, self.rankings, self.comparisons)
+        files = (*several(self.groups), self.conflicts, self.rankings, self.comparisons)
         return [file for file in files if file is not None]
-
-
-def _several(value: Any) -> tuple[Any, ...]:
-    if value is None:
-        return ()
-    return tuple(value) if isinstance(value, list | tuple | set | pd.Index) else (value,)
 
 
 def _numbered(keyword: str, value: object) -> tuple[tuple[str, float], ...]:
@@ -137,7 +129,7 @@ def _numbered(keyword: str, value: object) -> tuple[tuple[str, float], ...]:
     if isinstance(value, Mapping):
         return tuple((str(name), _number(keyword, name, number)) for name, number in value.items())
     pairs = []
-    for text in map(str, _several(value)):
+    for text in map(str, several(value)):
         name, sign, number = text.rpartition("=")
         # A form's heading may hold the sign itself, as in "Score (1=poor, 5=good)".
         if not sign or name.count("(") > name.count(")"):

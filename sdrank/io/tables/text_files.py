@@ -50,7 +50,7 @@ def read_text(data: bytes, source: str, encoding: str | None) -> Table:
 
 def _as_utf8(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, which ASCII is already; and the encoding that it had."""
-    problem = f"cannot be read as {encoding}" if encoding else "is not text, a workbook or Parquet"
+    problem = f"cannot be read as {encoding}" if encoding else "has bytes that are null, or no text"
     with suppress(LookupError, UnicodeError):
         if encoding or not data.isascii():
             # With no sample to judge by, the first encoding that fits all the bytes is taken.
