@@ -32,7 +32,7 @@ def assemble(reviews: Reviews, options: ReadOptions, notices: list[Notice]) -> R
     key += items.codes
     if rounds:
         key = key * (len(rounds.names) + 1) + rounds.codes + 1
-    if criteria := named.get("criterion"):
+    if (criteria := named.get("criterion")) and len(criteria.names):
         each = key * (len(criteria.names) + 1) + criteria.codes
         _, rows, marks = repeats.settled(reviews, each, scored, score, options, notices)
         return assemble(*in_columns(reviews, criteria, key, rows, marks, options), notices)

@@ -1,6 +1,7 @@
 """The tables of one or more files, sheets or folders become one set of ratings."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,9 +20,9 @@ from sdrank.io.reading.orders import compared
 from sdrank.io.reading.proposal import propose
 from sdrank.io.reading.reading import Offer, Reading, UnclearError, unclear
 from sdrank.io.reading.reviews import Reviews, apply, joined
-from sdrank.io.reading.rounds import names_a_round
 from sdrank.io.reading.score_sheets import rubric_of, with_rubric
 from sdrank.io.reading.tidying import one_score_a_row, without_strays
+from sdrank.io.tables.headings import round_in
 from sdrank.io.tables.sources import TableSource, files_in, open_tables
 from sdrank.io.tables.table import Table
 
@@ -63,12 +64,13 @@ def collect(
     """Ratings whose rounds and ranks are not yet settled; their tables; and what was left out."""
     files, parts, ignored = expanded(sources), [], Ignored(options.ignore)
     among = "" if len(files) == 1 and files[0] is sources[0] else "file"
-    options = _by_round(options, among, [_path(file).stem for file in files])
-    for file, path in zip(files, map(_path, files), strict=True):
+    files = [f for f in files if not (among and ignored.has("file", _path(f).stem, _path(f).name))]
+    paths = list(map(_path, files))
+    options = _by_round(options, [path.stem for path in paths])
+    for file, path in zip(files, paths, strict=True):
         try:
-            if not (among and ignored.has("file", path.stem, path.name)):
-                tables = open_tables(file, options.encoding, options.sheet)
-                parts += _parts(tables, options, among, ignored)
+            tables = open_tables(file, options.encoding, options.sheet)
+            parts += _parts(tables, options, among, ignored)
         except InputError as error:
             if not (among and error.notice.code in _NO_SCORES):
                 raise
@@ -79,6 +81,7 @@ def collect(
     if not parts:
         problem = f"{name or 'The list'} has no score file."
         raise InputError(problem, "Name a CSV file or a workbook.", code="no-scores", place=name)
+    _require_no_copies(parts)
     reviews = joined([part.reviews for part in parts], name)
     unused = {text: is_numeric for part in parts for text, is_numeric in part.unused.items()}
     notices = [notice for part in parts for notice in _notices(part.reviews.reading, part.options)]
@@ -91,10 +94,21 @@ def collect(
     return ratings, parts, [*ignored.described(name), *unused]
 
 
-def _by_round(options: ReadOptions, among: str, names: Sequence[str]) -> ReadOptions:
-    """Files or sheets with names such as 'Round 1' and 'Final' are the rounds."""
-    is_named = len(names) > 1 and all(map(names_a_round, names))
-    return replace(options, round=among) if is_named and options.round is None else options
+def _by_round(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
+    """Files or sheets with names such as 'Round 1' and 'Kim final' say what their rounds are."""
+    is_named = len(set(map(round_in, names))) > 1
+    return replace(options, round="round") if is_named and options.round is None else options
+
+
+def _require_no_copies(parts: Sequence[Part]) -> None:
+    """A file that names its judge, and was saved twice, would count as two judges."""
+    files = [Path(p.table.source) for p in parts if p.reviews.reading.judge == ("file",)]
+    for path in files:
+        first = re.sub(r"(?i)( ?\(\d+\)|( -)? copy( \d+)?)$", "", path.stem) + path.suffix
+        if first != path.name and path.parent / first in files:
+            problem = f"{path} seems to be a copy of {first}."
+            cure = "Rename it, or leave one out with ", Use(ignore=path.stem), "."
+            raise InputError(problem, *cure, code="copied-file", place=str(path))
 
 
 def _parts(tables: list[Table], options: ReadOptions, among: str, ignored: Ignored) -> list[Part]:
@@ -107,7 +121,7 @@ def _parts(tables: list[Table], options: ReadOptions, among: str, ignored: Ignor
     if len(tables) == 1 or (export_of(tables[0]).refusal and not options.sheet):
         return [_part(tables[0], options, among, ignored)]
     if options.sheet:
-        options = _by_round(options, "sheet", [table.sheet for table in tables])
+        options = _by_round(options, [table.sheet for table in tables])
         return [_part(table, options, among or "sheet", ignored) for table in tables]
     outcomes: dict[Table, Part | InputError] = {}
     for table in tables:
@@ -154,6 +168,9 @@ def _part(table: Table, options: ReadOptions, among: str, ignored: Ignored) -> P
         kept = (c for c in table.columns if not ignored.has("", c.key, c.heading))
         columns = [replace(c, missing=options.missing, levels=options.levels) for c in kept]
         table = replace(table, columns=columns)
+    if among in table.constants:
+        stage = round_in(table.sheet if options.sheet else "") or round_in(table.constants[among])
+        table = replace(table, constants=table.constants | {"round": stage})
     export = export_of(table)
     table, options = as_exported(without_strays(table), export, options)
     if not len(table) or not table.columns:

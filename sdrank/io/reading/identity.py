@@ -16,7 +16,14 @@ from sdrank.io.reading.reading import Offer, unclear
 from sdrank.io.reading.reviews import Reviews
 from sdrank.io.reading.structure import combined, has_one_each
 from sdrank.io.tables.columns import Column, name_key
-from sdrank.io.tables.headings import is_comment, is_confidence, is_grouping, is_id, words
+from sdrank.io.tables.headings import (
+    is_comment,
+    is_confidence,
+    is_criterion,
+    is_grouping,
+    is_id,
+    words,
+)
 
 TABLES = ("file", "sheet")
 EVENTS = "category|class|division|track|event"
@@ -90,7 +97,8 @@ def _require_one_entry(
     reviews: Reviews, items: Roster, judges: Roster, column: Column, options: ReadOptions
 ) -> None:
     """Refuse a name under which a column that describes the other items has two values."""
-    if options.duplicates == "mean" or column.kind == "times" or is_confidence(column.key):
+    is_marks = is_confidence(column.key) or (column.kind == "numbers" and is_criterion(column.key))
+    if options.duplicates == "mean" or column.kind == "times" or is_marks:
         return
     spelt = Column.of(map(name_key, column.texts)).take(column.codes)
     rows = np.flatnonzero(~column.blank & (items.codes >= 0))
@@ -102,14 +110,12 @@ def _require_one_entry(
     share = agreement(entry, spelt.take(rows))
     is_reviewed = np.bincount(pairs)[pairs][is_split].min() > 1
     is_numbered = all(name.isdigit() for name in items.names[:_GLANCE])
-    is_of_judges = has_one_each(judges.codes[rows], value)
-    if is_event := re.fullmatch(EVENTS, words(column.key)):
-        is_two = is_reviewed or share >= 0.5 or (is_numbered and is_of_judges)
-    else:
-        is_usual = is_grouping(column.key) or (share >= 0.8 and column.kind == "words")
-        is_two = has_one_each(value, item) or (is_usual and is_reviewed and not is_of_judges)
-        is_two &= share >= 0.5 and not (is_numbered or any(map(is_id, reviews.reading.item)))
-    if is_two:
+    is_usual = is_grouping(column.key) or (share >= 0.8 and column.kind == "words")
+    is_own = has_one_each(value, item) and (is_reviewed or share > 0.6 or column.kind == "words")
+    is_two = is_own or (is_usual and is_reviewed and not has_one_each(judges.codes[rows], value))
+    is_two &= share >= 0.5 and not (is_numbered or any(map(is_id, reviews.reading.item)))
+    is_event = re.fullmatch(EVENTS, words(column.key))
+    if is_two or is_event:
         own = rows[item == item[is_split.argmax()]]
         name, found = items.names[items.codes[own[0]]], column.take(own).texts[:3]
         offers = [

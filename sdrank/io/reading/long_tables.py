@@ -1,12 +1,16 @@
 """Propose the readings of a table with a row for each review, once its names are known."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
+from sdrank.data.arrays import Mask
+from sdrank.data.errors import InputError
+from sdrank.data.notices import Use
 from sdrank.io.reading.options import Layout, ReadOptions
 from sdrank.io.reading.reading import Reading, Slot, as_scores
 from sdrank.io.reading.roles import outline, score_candidates
@@ -14,6 +18,7 @@ from sdrank.io.reading.structure import (
     OFTEN,
     Naming,
     follows,
+    holds_places,
     is_row_numbers,
     keys,
     levels_of,
@@ -24,8 +29,8 @@ from sdrank.io.tables.columns import Column, folded
 from sdrank.io.tables.headings import is_summary, maximum_in, mentions_summary
 from sdrank.io.tables.table import Table
 
-_SUBTOTALS = ["total", "subtotal", "average", "avg", "mean", "median", "sum", "grand total"]
-_SPELLINGS = {s for w in _SUBTOTALS for s in (w, w.upper(), w.capitalize(), w.title())}
+_SUBTOTALS = "total,subtotal,average,avg,mean,median,sum,grand total,summary"
+_SPELLINGS = {s for w in _SUBTOTALS.split(",") for s in (w, w.upper(), w.capitalize(), w.title())}
 
 
 def long_readings(table: Table, item: Naming, judge: Naming, options: ReadOptions) -> list[Reading]:
@@ -55,8 +60,12 @@ def _reading(
 ) -> Reading:
     """The reading with these scores. A total that the user named is not made up for blanks."""
     first, *more = scores = list(weights)
-    layout = "rankings" if first.role == "rank" and not is_stated else base.layout
+    are_ranks = (first.role == "rank" or holds_places(first)) and not is_stated
+    layout = "rankings" if are_ranks else base.layout
     parts = [table.find(name, "part") for name in options.part]
+    if parts and more:
+        cure = "Give one column to ", Use(score=...), ", or leave out ", Use(part=...), "."
+        raise InputError("Only one total can have parts.", *cure, code="bad-value")
     if not (parts or more or layout == "rankings" or "criterion" in base.roles):
         parts = _parts(first, _numbers(table, {*base.used(), first.key}))
     scoring = {
@@ -89,14 +98,19 @@ def _scores(table: Table, base: Reading) -> list[list[Column]]:
         return not (follows(column, item) or follows(column, judge) or is_row_numbers(column))
 
     numbers = _numbers(table, base.used())
-    numbers = (len(numbers) > 1 and list(filter(varies, numbers))) or numbers
-    if scored := [column for column in named if column in numbers]:
+    varied = (len(numbers) > 1 and list(filter(varies, numbers))) or numbers
+    if scored := [column for column in named if column in varied]:
         return [[column] for column in scored if column.doubt == scored[0].doubt]
-    criteria = [column for column in numbers if not is_summary(column.heading)]
+    # Judges may happen to agree on a criterion, which is then known only by its scale.
+    top = max([5, *(np.nanmax(column.glance.numbers, initial=0) for column in varied)])
+    others = (c for c in numbers if not (c in varied or is_summary(c.key) or is_row_numbers(c)))
+    steady = (c for c in others if maximum_in(c.key) or not (c.glance.numbers / 2 > top).any())
+    numbers = [*varied, *steady]
+    criteria = [c for c in table.columns if c in numbers and not is_summary(c.heading)]
     if criteria[1:] and all(maximum_in(column.heading) for column in numbers):
         return [criteria]
     # The verdict may be in words, and the only numbers say how sure the judge was.
-    words = [c for c in table.columns if c not in taken and _may_be_verdicts(c) and varies(c)]
+    words = [c for c in table.columns if c not in taken and _may_be_verdicts(c, varies)]
     verdicts = [c for c in table.columns if c.kind == "words" and c in named] or words
     ranks = [column for column in rank if not (numbers and follows(column, item))]
     choices = [[column] for column in (*verdicts, *numbers, *ranks)] or [[c] for c in named[:1]]
@@ -106,13 +120,14 @@ def _scores(table: Table, base: Reading) -> list[list[Column]]:
     return choices
 
 
-def _may_be_verdicts(column: Column) -> bool:
+def _may_be_verdicts(column: Column, varies: Callable[[Column], bool]) -> bool:
     """Whether the column has a few words that stand again and again, or usual grades."""
     is_remark = headings.is_confidence(column.heading) or headings.is_comment(column.heading)
     if column.kind != "words" or is_remark:
         return False
     is_scale = repeats(column.glance, OFTEN) and column.glance.distinct < 14
-    return bool(levels_of(column.glance)) or (is_scale and not headings.is_detail(column.heading))
+    is_scale = is_scale and not headings.is_detail(column.heading) and varies(column)
+    return is_scale or bool(levels_of(column.glance))
 
 
 def _numbers(table: Table, taken: set[str]) -> list[Column]:
@@ -142,6 +157,8 @@ def _with_rows(table: Table, reading: Reading, scores: Sequence[Column]) -> Read
     out = np.zeros(len(table), dtype=bool)
     if reading.judge and not _SPELLINGS.isdisjoint(names[1].texts):
         out = names[1].where(_SPELLINGS.__contains__)
+    if not _SPELLINGS.isdisjoint(names[0].texts):
+        out |= _totals_of_judges(names[0], names[1:], scores[0])
     scored = np.any([~np.isnan(column.numbers) for column in scores], axis=0)
     if reading.judge and any(column.blank.any() for column in names):
         item, judge = names
@@ -156,3 +173,13 @@ def _with_rows(table: Table, reading: Reading, scores: Sequence[Column]) -> Read
             filled_down += [column.key] * (len(blocks) >= max(2, column.distinct / 2))
     skipped = tuple(np.flatnonzero(out).tolist())
     return replace(reading, skipped=skipped, filled_down=tuple(filled_down))
+
+
+def _totals_of_judges(item: Column, judges: Sequence[Column], score: Column) -> Mask:
+    """The rows of an item such as 'Total' that hold a statistic of their judge's other scores."""
+    is_named = item.where(_SPELLINGS.__contains__)
+    others = pd.Series(np.where(is_named, np.nan, score.numbers))
+    groups = others.groupby(judges[0].codes if judges else np.zeros(len(others)))
+    statistics = np.array([groups.transform(name) for name in ("sum", "mean", "median")])
+    fits = np.isclose(statistics, score.numbers, atol=0.051).any(axis=0)
+    return is_named & fits[is_named & np.isfinite(score.numbers)].all()

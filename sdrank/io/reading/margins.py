@@ -62,6 +62,9 @@ class Margins:
         # Max is a judge, and Mia Round one among full names, unless their numbers say otherwise.
         is_likely = is_derived or self.sure.any() or (self.of_judges and len(line) >= _ENOUGH)
         is_shown = unlike or (fits and is_likely)
+        is_among = not (self.suspect[:at].all() or (self.sure | self.out)[at + 1 :].all())
+        is_detail = is_column and headings.is_detail(label) and not headings.is_id(label)
+        is_shown = is_shown or (is_detail and not is_among)
         is_named = self.sure[at] or (self.suspect[at] and (is_shown or self._is_lone_phrase(label)))
         numbered = sum(is_numbered(stem) and stem != "1" for stem in self.stems) if is_column else 0
         signs = {
@@ -69,11 +72,10 @@ class Margins:
             "its numbers can be worked out from the others": is_derived or fits,
             unlike: unlike,
             "it stands apart from the scores": self.apart is not None and self.apart[at],
-            "the other columns are numbered": numbered >= max(2, 0.6 * rest.shape[1]),
+            "the other columns are named alike": numbered >= max(2, 0.6 * rest.shape[1]),
         }
         shown = [sign for sign, holds in signs.items() if holds]
         # Among the items or the judges, it takes more than a fit that may be chance.
-        is_among = not (self.suspect[:at].all() or (self.sure | self.out)[at + 1 :].all())
         self.out[at] = len(shown) > 1 and bool(is_derived or unlike or not is_among)
         if shown and not self.out[at]:
             self.doubts = {at: shown[0], **self.doubts}

@@ -7,13 +7,13 @@ from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading, Slot
 from sdrank.io.reading.roles import outline
 from sdrank.io.reading.structure import Naming, keys
-from sdrank.io.tables.headings import SIDES, meaning, mentions_summary, words
+from sdrank.io.tables.headings import SIDES, bracketed, meaning, mentions_summary, words
 from sdrank.io.tables.table import Table
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+_PLACE = "(?:rank|choice|place|platz|pick|preference)"
 _CHOICE = re.compile(
-    r"(\d+) (?:st|nd|rd|th)(?: choice| place| pick)?|(?:rank|choice|place|pick|preference) (\d+)"
-    rf"|({'|'.join(_ORDINALS)}) (?:choice|place|pick|preference)"
+    rf"(\d+) (?:st|nd|rd|th)(?: {_PLACE})?|{_PLACE} (\d+)|({'|'.join(_ORDINALS)})(?: {_PLACE})?"
 )
 
 
@@ -43,7 +43,8 @@ def ballot_reading(
     table: Table, item: Naming, judge: Naming, options: ReadOptions
 ) -> Reading | None:
     """The reading of ballots with columns such as '1st choice', which hold the items' names."""
-    found = [(column, _CHOICE.fullmatch(words(column.heading))) for column in table.columns]
+    grid = bracketed([column.heading for column in table.columns])
+    found = [(c, _CHOICE.fullmatch(words(grid.get(c.key, c.key)))) for c in table.columns]
     ranks = {c: _ORDINALS.index(m[3]) + 1 if m[3] else int(m[1] or m[2]) for c, m in found if m}
     if len(ranks) < 2 or options.criteria or options.item:
         return None
@@ -66,6 +67,7 @@ def comparison_reading(
     winner, worse, margin = table.first("better"), table.first("worse"), table.first("margin")
     others = [c for c in table.columns if not words(c.heading).startswith(("j ", "judge "))]
     sides = [c for c in others if re.fullmatch(r"(\w+ )?([ab12]|left|right)", words(c.heading))]
+    winner = winner or (table.get("choice") if len(sides) == 2 else None)
     if worse and (winner or (item and (options.layout or not table.first("score")))):
         roles = {"first": winner or item[0], "second": worse}
     elif len(sides) == 2 and (winner or margin):

@@ -133,7 +133,8 @@ def compared(reviews: Reviews, options: ReadOptions, notices: list[Notice]) -> R
             lead[np.isin(verdict, [folded(side.heading), words(side.heading).split()[-1]])] = sign
         for sign, side in sides.items():
             lead[verdict == side.each(folded)] = sign
-        require(~np.isnan(lead), "the winner is neither of the two items, nor 'tie'.")
+        odd = roles["winner"][int(np.isnan(lead).argmax())] if len(lead) else ""
+        require(~np.isnan(lead), f"{odd!r} is neither of the two items, nor 'tie'.")
     better, worse = np.where(lead < 0, [other, one], [one, other])
     said = Comparisons(better, worse, judges.codes, np.where(lead == 0, 0, np.abs(margin)))
     unscored = items.names, judges.names, np.arange(0), np.arange(0), np.empty(0), np.empty(0)

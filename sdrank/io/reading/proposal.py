@@ -35,7 +35,7 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
     is_form = export.is_form or any(column.kind == "times" for column in firsts)
     survey = Survey(table, Shape(item, judge), options, is_form)
     if not (shape := _settled(survey, owner, export)):
-        raise refusals.of_layout(survey)
+        raise refusals.of_layout(survey, owner)
     readings = survey.readings(shape)
     is_open = (r.scoring.get("levels") or (r.doubts and not options.layout) for r in readings)
     if len(readings) != 1 or any(is_open):

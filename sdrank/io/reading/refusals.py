@@ -1,15 +1,13 @@
 """The refusal of a table that has several readings, with the likely ones to choose from."""
 
-import re
 from collections.abc import Iterator
-from itertools import combinations
 
 from sdrank.data.errors import InputError, some
 from sdrank.data.notices import Use
 from sdrank.io.reading.reading import Offer, Reading, as_scores, unclear
 from sdrank.io.reading.shapes import Survey
 from sdrank.io.reading.structure import OFTEN, repeats
-from sdrank.io.tables.headings import is_detail
+from sdrank.io.tables.headings import Side, is_detail
 from sdrank.io.tables.table import Table
 
 BY_NAME = "Name the columns with ", Use(item=..., judge=..., score=...), "."
@@ -19,31 +17,28 @@ def of_scores(survey: Survey, readings: list[Reading]) -> InputError:
     """The refusal of a table whose names are clear, and whose scores are not."""
     table, place, offers = survey.table, survey.table.name, _offers(survey, readings)
     if not readings:
-        return table.lacking("score column that sdrank recognises", *BY_NAME, code="no-scores")
+        cure = "It needs each review's score. Name those with ", Use(score=...), "."
+        return table.lacking("score column that sdrank recognises", *cure, code="no-scores")
     for name, reason in readings[0].doubts.items():
         problem = f"{place}: {name!r} may be no item or judge, because {reason}."
         return unclear(problem, offers, code="unclear-line", place=place)
-    names = dict.fromkeys(repr(name) for reading in readings for name, _ in reading.criteria)
+    names = dict.fromkeys(repr(k) for one in readings for s in one.slots for k in s.marks if k)
     problem = f"{place} does not settle its scores: see {some(names, 12)}."
     weights = "A criterion's weight is written as in ", Use(score="Design=2")
     levels = ", and words as ", Use(levels=...), ", worst first."
     return unclear(problem, offers, *weights, *levels, code="unclear-scores", place=place)
 
 
-def of_layout(survey: Survey) -> InputError:
+def of_layout(survey: Survey, owner: str) -> InputError:
     """The refusal of a table whose layout or names are not clear."""
     table, (item, judge, _) = survey.table, survey.known
-    worded = [column for column in survey.free[:40] if column.kind == "words"]
-    for one, other in combinations(worded, 2):
-        # Numbered columns, such as 'clip1' and 'clip2', may draw on one set of names.
-        is_alike = re.sub(r"\d", "", one.heading) == re.sub(r"\d", "", other.heading)
-        if is_alike and set(one.glance.texts) & set(other.glance.texts) - {""}:
-            problem = "seems to hold several items in each row. Save it with a row for each review."
-            return table.error(problem, *BY_NAME, code="unclear-layout")
+    if survey.has_several_items:
+        problem = "seems to hold several items in each row. Save it with a row for each review."
+        return table.error(problem, *BY_NAME, code="unclear-layout")
     if item and not (judge or repeats(item[0]) or survey.across):
         remedy = "Name it with ", Use(judge=...), ", or add ", Use(anonymous=True), "."
         return table.lacking("judge column, and one row an item", *remedy, code="no-names")
-    shapes = survey.shapes()[:8]
+    shapes = survey.shapes(owner)[:8]
     # The second reading of a likely shape comes before the first of an unlikely one.
     ranked = [
         (at + later, offer)
@@ -51,8 +46,10 @@ def of_layout(survey: Survey) -> InputError:
         for later, offer in enumerate(_offers(survey, survey.readings(shape)))
     ]
     offers = [offer for _, offer in sorted(ranked, key=lambda pair: pair[0])]
-    is_reviews = sum(repeats(column, OFTEN) for column in worded) > 1
-    lacking = f"{'judge' if item else 'item'} column that sdrank recognises"
+    is_reviews = sum(c.kind == "words" and repeats(c, OFTEN) for c in survey.free) > 1
+    side: Side = "judge" if item else "item"
+    lacking = "single {} column" if table.headed(side)[1:] else "{} column that sdrank recognises"
+    lacking = lacking.format(side)
     error = table.lacking(lacking, *BY_NAME, code="unclear-layout" if is_reviews else "no-scores")
     if not offers:
         return error
@@ -76,7 +73,8 @@ def _offers(survey: Survey, readings: list[Reading]) -> Iterator[Offer]:
             counted = [str(slot.marks[0]) for slot in reading.slots if slot.name not in ignored]
             if any(is_detail(key) for key in counted if key in doubts):
                 given["score"] = as_scores((key, 1) for key in counted)
-            yield Offer(_about(survey.table, reading, ignored), given)
+            if counted:
+                yield Offer(_about(survey.table, reading, ignored), given)
 
 
 def _about(table: Table, reading: Reading, ignored: tuple[str, ...]) -> str:

@@ -78,7 +78,8 @@ def apply(table: Table, reading: Reading, options: ReadOptions, among: str) -> R
         each = rows if reading.across == "item" else np.arange(len(at))
         reviews.roles["judge"] = _anonymous(each, scored.ravel(), table.name if among else "")
     line = f"{table.source}, " * (among == "file") + f"sheet {table.sheet!r}, " * bool(table.sheet)
-    titles = ([table[key].title for key in s.marks if key] or [repr(s.named_by)] for s in slots)
+    named = [reading.roles[role] for role in ("first", "second", "winner") if role in reading.roles]
+    titles = ([table[key].title for key in (*named, s.named_by, *s.marks) if key] for s in slots)
     places = [f"{line}{table.unit} {{line}}, column {', '.join(some)}" for some in titles]
     reviews.roles["place"] = Column(pa.DictionaryArray.from_arrays(at, places, safe=False))
     reviews.roles["gap"] = Column(pa.array(gaps.ravel()))

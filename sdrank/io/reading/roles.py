@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from sdrank.io.reading.options import GROUPS, ROLES, Layout, ReadOptions
 from sdrank.io.reading.reading import Reading
 from sdrank.io.reading.structure import Naming, keys, kinds
 from sdrank.io.tables import headings
 from sdrank.io.tables.columns import Column
-from sdrank.io.tables.headings import WEAK, Side, words
+from sdrank.io.tables.headings import WEAK, Side, round_in, words
 from sdrank.io.tables.table import Table
 
 
@@ -26,6 +26,11 @@ def roles_of(table: Table, options: ReadOptions, taken: Sequence[Column] = ()) -
     for name, role in ROLES.items():
         if role and not getattr(options, name):
             found.update((name, c) for c in table.headed(role, taken)[:1] if c.filled)
+    if "round" not in found:
+        # Under any heading, a column of cells such as 'Heat' and 'Final' holds the rounds.
+        worded = (c for c in table.columns if c not in taken and c.kind == "words")
+        stages = (c for c in worded if all(round_in(text) == text for text in c.glance.texts))
+        found.update(("round", column) for column in islice(stages, 1) if column.distinct > 1)
     return found
 
 
@@ -39,7 +44,7 @@ def outline(
     clocks = [column for column in found if re.match(r"\d\d?:", max(column.glance.texts))]
     dates = [column for column in found if column not in clocks]
     whole = [column for column in dates if ":" in max(column.glance.texts)]
-    time = whole[-1:] or (dates and dates[-1:] + clocks[:1])
+    time = whole[-1:] or dates[-1:] + clocks[:1]
     return Reading(layout, keys(item), keys(judge), roles, keys(time))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,9 @@ from sdrank.io.reading.reading import Offer, unclear
 from sdrank.io.reading.reviews import OUTSTANDING, Reviews
 
 _STAGES = ["prelim|qualif|heat|first", "second", "third", "quarter", "semi", "final"]
-
-
-def names_a_round(label: str) -> bool:
-    """Whether a sheet or a file is called something like 'Round 2' or 'Semi-final'."""
-    pattern = r"(round|stage|phase|runde)\W*\d|prelim\w*|qualif\w+|(\w+\W?)?finals?"
-    return bool(re.fullmatch(pattern, label.replace("_", " "), re.IGNORECASE))
+_SIZES = r"(?i)(of|top|last|^final) ?\d|\d/\d"
+"""Names whose number says how many are left, and not which round it is."""
+_HEATS = r"(?i)^((?:heat|semi|quarter|prelim|qualif)\D*?) ?(?:\d+| [a-z])$"
 
 
 def require_scores_in_each_round(
@@ -89,21 +87,24 @@ def _stages(ratings: Ratings) -> tuple[Ints, list[str]]:
     assert ratings.round is not None
     codes, found = pd.factorize(ratings.round)
     names: list[str] = found.tolist()
-    sizes = pd.Series(ratings.item).groupby(codes).nunique().tolist()
+    items = pd.Series(ratings.item).groupby(codes).agg(frozenset).tolist()
 
     def named(name: str) -> tuple[int, int] | None:
         stage = next((at for at, w in enumerate(_STAGES) if re.search(w, name.lower())), None)
         number = re.search(r"\d+", name)
-        if (stage is None and not number and name) or re.search("(?i)(of|top|last) ?\\d", name):
+        if (stage is None and not number and name) or re.search(_SIZES, name):
             return None
         return -1 if not name else 1 if stage is None else stage, int(number[0]) if number else 0
 
     # Where the names do not give the order, each round has fewer items than the one before.
     is_named = all(map(named, names))
-    order = sorted(
-        range(len(names)), key=lambda at: (is_named and named(names[at]), -sizes[at], names[at])
-    )
-    return np.argsort(order)[codes], [names[at] or "(blank)" for at in order]
+    keys = [(is_named and named(n), -len(own), n) for n, own in zip(names, items, strict=True)]
+    order = sorted(range(len(names)), key=keys.__getitem__)
+    # 'Heat 1' and 'Heat 2' are one round, if no item is in both.
+    kinds = [re.sub(_HEATS, r"\1", name) for name in names]
+    steps = [kinds[a] != kinds[b] or bool(items[a] & items[b]) for a, b in pairwise(order)]
+    stages = np.cumsum([0, *steps])[np.argsort(order)]
+    return stages[codes], [names[at] or "(blank)" for at in order]
 
 
 def _with_repeats_apart(ratings: Ratings, stage: Ints) -> Ratings:

@@ -13,7 +13,7 @@ from sdrank.data.limits import DENSE_CELLS
 from sdrank.data.notices import Notice, Use
 from sdrank.io.reading.names import Roster
 from sdrank.io.reading.options import ReadOptions
-from sdrank.io.reading.reviews import Reviews
+from sdrank.io.reading.reviews import OUTSTANDING, Reviews
 from sdrank.io.tables.columns import Column, folded
 from sdrank.io.tables.headings import maximum_in, words
 
@@ -24,16 +24,16 @@ class Rubric:
     """The reviews' criteria, which are their columns of marks or the parts of their totals."""
 
     def __init__(self, reviews: Reviews, options: ReadOptions) -> None:
-        self.reviews = reviews
+        self.reviews, self.options = reviews, options
         self.marks = {name: c.numbers for name, c in (reviews.parts or reviews.marks).items()}
         weights = dict(reviews.reading.criteria)
         self.weights = {n: weights.get(n, 1) for n in reviews.marks if len(reviews.marks) > 1}
-        self.maxima = self._maxima(options) if len(self.marks) > 1 else {}
+        self.maxima = self._maxima() if len(self.marks) > 1 else {}
         """Empty unless every criterion has one."""
 
-    def _maxima(self, options: ReadOptions) -> dict[str, float]:
+    def _maxima(self) -> dict[str, float]:
         known = {folded(name): name for name in self.marks}
-        stated = {known.get(folded(name), name): most for name, most in options.maxima.items()}
+        stated = {known.get(folded(name), name): most for name, most in self.options.maxima.items()}
         for name in stated:
             require_known("criterion with a maximum", name, self.marks)
         # Where most marks are above the number in a heading, it is a weight or a numbering.
@@ -78,17 +78,23 @@ class Rubric:
         totals, counts = self.reviews.marks["score"].numbers, np.isfinite(marks).sum(axis=1)
         sums = np.nansum(marks, axis=1)
         is_sum, is_partial = np.isclose(totals, sums), is_partial & (sums != 0) & ~np.isnan(totals)
-        are_sums = 2 * is_sum[counts > 1].sum() >= (counts > 1).sum()
+        is_full = (counts > 1) & ~np.isnan(totals)
+        are_sums = 2 * is_sum[is_full].sum() >= is_full.sum()
         fits = is_partial & (
             is_sum if are_sums else np.abs(totals * counts - sums) <= 0.06 * counts
         )
-        if not self.reviews.reading.scoring["part"]:
+        if self.options.criteria and not self.options.part:
             lower = "It lowers the total. To make up for it, add ", Use(part=[*self.marks]), "."
             notices += self._blanks(fits & are_sums, *lower)
             return totals
+        is_blank = np.isnan(totals) & (counts > 0)
+        is_blank &= self.reviews.roles["gap"].numbers == OUTSTANDING
+        if is_blank.any() and not are_sums:
+            row, problem = int(is_blank.argmax()), "this total is blank, and its criteria are not."
+            raise self.reviews.refusal(row, problem, "Fill it in.", code="blank-total")
         stands = "Its total stands as it is. To weigh the criteria anew, use ", Use(score=...), "."
         notices += self._blanks(fits, made_up) + self._blanks(is_partial & ~fits, *stands)
-        return np.where(fits, means * (len(self.marks) if are_sums else 1), totals)
+        return np.where(fits | is_blank, means * (len(self.marks) if are_sums else 1), totals)
 
     def criteria(self, rows: Ints) -> pd.DataFrame | None:
         """These rows' marks, if there are several."""
@@ -150,6 +156,7 @@ def in_columns(
         reading=replace(reviews.reading, criteria=tuple(weights.items())),
         roles={role: column for role, column in whole.roles.items() if role not in spent},
         marks={name: Column(pa.array(marks[name])) for name in weights},
+        parts={},
     )
     return whole, replace(options, maximum=maxima | options.maxima)
 

@@ -137,10 +137,10 @@ def _with_group(
     found, clashes = one_each(owners, Column.of(values.each()))
     if (earlier := getattr(ratings, role)) is not None:
         differs = np.append((earlier != found) & (earlier != "") & (found != ""), False)
-        clashes = np.append(clashes, np.flatnonzero(differs[owners.codes]))
-        found = np.where(found == "", earlier, found)
+        clashes = np.append(clashes, np.flatnonzero(differs[owners.codes] & ~column.blank))
+        found = np.where(differs[:-1] | (found == ""), earlier, found)
     for row in clashes[:1].tolist():
-        problem = f"another row or table says otherwise of {side[row]!r}."
+        problem = f"{side[row]!r} has {column[row]!r}, and elsewhere {found[owners.codes[row]]!r}."
         table.refuse(row, column, problem, "Make them agree.", code="two-groups")
     if len(lacking := owners.names[found == ""]):
         text = f"{table.name} has no {column.title} for {some(lacking)}."
@@ -150,10 +150,14 @@ def _with_group(
 
 
 def _without_conflicts(ratings: Ratings, table: Table, options: ReadOptions) -> Ratings:
+    if marks := table.get("conflict"):
+        table = table.without(marks.where(lambda text: text.lower() in ("no", "false", "0")))
     item = _naming(table, "item", ratings.items, options) or table.first("item")
     judge = _naming(table, "judge", ratings.judges, options) or table.first("judge")
-    if item is None or judge is None or item is judge:
-        raise table.lacking("columns item and judge", "Give each conflict a row.", code="no-names")
+    # Without headings, the first conflict would be taken for those.
+    if item is None or judge is None or item is judge or judge.heading in ratings.judges:
+        cure = "Give it those headings, and a row for each conflict."
+        raise table.lacking("columns item and judge", cure, code="no-names")
     # An entrant who is in several categories has a conflict in each.
     entries = pd.DataFrame({"entrant": entrants_of(ratings), "item": ratings.items})
     entrants = _owners(item, entries["entrant"].to_numpy(), options)

@@ -4,6 +4,7 @@ Two columns whose names repeat, and together tell the rows apart, make a long ta
 with a name for each row may be the side of a wide sheet. Headings can only back one of these.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations, islice, product, zip_longest
@@ -51,7 +52,8 @@ class Survey:
         self._taken = {*names, *self.roles, *scores, *surely_marks}
         marks = [column.heading for column in stated] or self.across
         is_rubric = 2 * sum(map(headings.is_criterion, marks)) >= len(marks) > 0
-        is_single = len(self.across) < 2 and bool(scores or (marks and table.typed))
+        is_lone = table.typed and (marks or len(numbers) == 1)
+        is_single = len(self.across) < 2 and bool(scores or is_lone)
         are_names = _most(marks, names_a_judge) or _most(marks, names_an_item)
         self.has_one_review = (is_single or is_rubric) and not (are_names or any(products(marks)))
         """Whether a row seems to hold one review, so that no heading names a judge or an item."""
@@ -72,6 +74,16 @@ class Survey:
         may_repeat = self.options.duplicates != "refuse" or (self.is_form and not item)
         is_unique = may_repeat or self.is_key(*item or judge)
         return self.has_one_review or not is_unique or self.options.layout == "long"
+
+    @property
+    def has_several_items(self) -> bool:
+        """Whether columns such as 'clip1' and 'clip2' draw on one set of names."""
+        worded = [column for column in self.free[:40] if column.kind == "words"]
+        stems = {c: re.sub(r"\d+|[ _.][a-z]$", "", c.heading) for c in worded}
+        pairs = ((a, b) for a, b in combinations(worded, 2) if stems[a] == stems[b])
+        is_shared = any(set(a.glance.texts) & set(b.glance.texts) - {""} for a, b in pairs)
+        numbered = [text for text in self.across if re.search(r"\d|[ _.][a-z]$", text)]
+        return is_shared and len(numbered) > 1 and not _most(self.across, names_a_judge)
 
     def _choices(self, side: Side) -> list[Naming]:
         """The free columns: words before numbers, and then by their headings."""
@@ -109,8 +121,8 @@ class Survey:
         found += filter(None, (self.known.item, self.known.judge))
         if known or (rows == "judge" and self.options.anonymous):
             found = [known]
-        elif rows == "judge" and self.is_form and all(_hint(n, rows) < 0 for n in found):
-            found.insert(0, ())
+        elif rows == "judge" and self.is_form:
+            found.insert(any(_hint(names, rows) >= 0 for names in found), ())
         return [Shape(n, (), True) if rows == "item" else Shape((), n, True) for n in found[:3]]
 
     def wide_shapes(self) -> list[Shape]:
@@ -121,11 +133,15 @@ class Survey:
         pairs = zip_longest(judges, items) if by_judge else zip_longest(items, judges)
         return [shape for pair in pairs for shape in pair if shape]
 
-    def shapes(self) -> list[Shape]:
-        """Every shape, likeliest first."""
+    def shapes(self, owner: str) -> list[Shape]:
+        """Every shape, likeliest first. The file or sheet, `owner`, may be a judge or an item."""
         wide = [] if self.options.layout == "long" else self.wide_shapes()
         keyed = [shape for shape in wide if self.is_key(*shape.item, *shape.judge)]
         found = self.long_shapes() + keyed if self.is_long else keyed + self.long_shapes()
+        if owner and keyed and (names := keyed[0].item or keyed[0].judge):
+            ways = [] if self.known.judge else [Shape(names, (self.table[owner],))]
+            ways += [] if self.known.item else [Shape((self.table[owner],), names)]
+            found = ways + found if self.has_one_review else found[:1] + ways + found[1:]
         return found if keyed or self.has_one_review else found + wide[:1]
 
     def readings(self, shape: Shape) -> list[Reading]:
@@ -168,7 +184,7 @@ class Survey:
         """The likeliest side, if the table says what its rows are, and each has its own name."""
         firsts = {bool(shape.item): shape for shape in reversed(self.wide_shapes())}
         found = [s for s in firsts.values() if self._rows(s) == (bool(s.item), not s.item)]
-        if len(found) != 1:
+        if len(found) != 1 or self.has_several_items:
             return None
         item, judge, _ = shape = found[0]
         # Each judge may have scored one item, named in a column, on several criteria.
@@ -189,8 +205,11 @@ class Survey:
         down = side[0].texts if side else []
         is_response = not side or _hint(side, "judge") > 0 or self._are_items_across
         is_ranked = any(headings.is_standing(column.heading) for column in self.table.columns)
+        are_judges = _most(across, names_a_judge)
+        # A form's column of teams may be about those who filled it in.
+        is_asked = item and self.is_form and not are_judges
         evidence = [
-            (item or _most(across, names_a_judge), judge or _most(down, names_a_judge)),
+            (item or are_judges, judge or is_asked or _most(down, names_a_judge)),
             (False, self.is_form and is_response),
             (_most(down, names_an_item), _most(across, names_an_item)),
             (side and (side[0].is_index or side[0].role == "item"), False),

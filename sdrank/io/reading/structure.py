@@ -1,5 +1,6 @@
 """What a table's cells say about its columns, whatever the headings are."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from sdrank.data.arrays import Ints
 from sdrank.io.tables.columns import Column, folded
+from sdrank.io.tables.numbers import is_number
 
 Naming = tuple[Column, ...]
 """The columns that name the items, or the judges, together."""
@@ -58,6 +60,12 @@ def is_row_numbers(column: Column) -> bool:
     """Whether the column counts the rows. A few scores may rise so by chance."""
     steps = np.diff(column.numbers[np.isfinite(column.numbers)])
     return len(steps) > (2 if column.heading else 0) and bool((steps == 1).all())
+
+
+def holds_places(column: Column) -> bool:
+    """Whether the cells are written as places: 1st, 2nd, 3rd."""
+    texts = list(filter(is_number, column.glance.texts)) if column.plain_numbers is None else []
+    return bool(texts) and all(re.fullmatch(r"(?i)\d+(st|nd|rd|th)", text) for text in texts)
 
 
 def levels_of(*columns: Column) -> str:

@@ -14,12 +14,14 @@ from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading, Slot, as_scores
 from sdrank.io.reading.roles import outline
 from sdrank.io.reading.split_headings import short_names, split_readings
-from sdrank.io.reading.structure import Naming, is_row_numbers, levels_of
+from sdrank.io.reading.structure import Naming, holds_places, is_row_numbers, levels_of
 from sdrank.io.tables import headings
 from sdrank.io.tables.columns import Column, name_key
 from sdrank.io.tables.headings import bracketed, is_comment, is_detail, is_summary, meaning
+from sdrank.io.tables.scores import LARGEST
 from sdrank.io.tables.table import Table
 
+_AVERAGE = "(?i)(average|avg|mean).?( score| rating)?"
 _RANK = re.compile(r"(?i)\b(rank(ing)?|rang|platz)\b")
 _ONE_EACH = "Put each table on a sheet of its own and add ", Use(sheet="all"), ", or join them."
 
@@ -45,24 +47,49 @@ def wide_readings(table: Table, item: Naming, judge: Naming, options: ReadOption
         if len(graded) < 2 or not (levels := levels_of(*graded)):
             return []
         return [replace(base, slots=_slots(table, graded), scoring={"levels": levels})]
-    skipped, doubts = _rows(table, item or judge, columns, bool(judge), options)
+    # A pivot table's margins have one name, in any language, for the last row and the last column.
+    side, margin = item or judge, columns[-1].heading
+    if side and side[0][len(table) - 1] == margin and set(side[0].texts) & set(names) == {margin}:
+        names[margin] = "Total"
+    skipped, doubts = _rows(table, side, columns, names, bool(judge), options)
     base = replace(base, skipped=tuple(np.flatnonzero(skipped).tolist()), doubts=doubts)
     labels = [column.heading for column in columns]
-    if options.layout == "rankings" or all(map(_RANK.search, labels)):
+    if options.layout == "rankings" or all(_RANK.search(c.key) or holds_places(c) for c in columns):
         base = replace(base, layout="rankings")
     if len(split := [] if stated else split_readings(base, columns, options)) == 1:
         return split
-    for name, _ in options.criteria:
+    for name, _ in options.criteria if "criterion" not in roles else ():
         table.find(name, "score")
     if not (stated or split or skipped.all()) and short_names(labels) == labels:
-        cells, apart = _numbers(columns)[~skipped], _apart(table, item or judge, columns)
+        cells, apart = _numbers(columns)[~skipped], _apart(table, side, columns)
         found = Margins([names[text] for text in labels], cells, bool(item), apart)
         doubts = {columns[at].key: why for at, why in found.doubts.items()} | doubts
         base, columns = replace(base, doubts=doubts), list(compress(columns, ~found.out))
     for column in (column for column in columns if not column.heading):
         problem = f"has no heading for its column {column.key}."
         raise table.error(problem, "Give it one, or delete it.", code="no-heading")
-    return [*split, replace(base, slots=_slots(table, columns))] if columns else []
+    if not columns or (not options.layout and _has_other_average(others, columns)):
+        return []
+    reading, cells = replace(base, slots=_slots(table, columns)), _numbers(columns)[~skipped]
+    if not options.layout and base.layout != "rankings" and _are_lists(cells.T if item else cells):
+        return [replace(reading, layout=layout, doubts={}) for layout in ("rankings", base.layout)]
+    return [*split, reading]
+
+
+def _are_lists(by_judge: Floats) -> bool:
+    """Whether each judge has each of the numbers from 1 once, as in an ordered list."""
+    places = np.arange(by_judge.shape[1]) + 1
+    return len(places) > 2 and bool((np.sort(by_judge, axis=1) == places).all())
+
+
+def _has_other_average(others: Sequence[Column], columns: Sequence[Column]) -> bool:
+    """Whether an average lies outside the columns' numbers, which are then counts or the like."""
+    found = [c for c in others if re.fullmatch(_AVERAGE, c.heading) and c.kind == "numbers"]
+    if not found or found[0] in columns or headings.names_a_judge(columns[0].heading):
+        return False
+    cells, average = _numbers(columns).T, found[0].numbers
+    is_outside = (average < np.fmin.reduce(cells) - 0.5) | (average > np.fmax.reduce(cells) + 0.5)
+    return bool(is_outside.mean() > 0.5)
 
 
 def _names(texts: Sequence[str]) -> dict[str, str]:
@@ -78,6 +105,8 @@ def _may_hold_scores(column: Column, name: str, of_judges: bool, options: ReadOp
         return False
     if not name:
         return column.numeric_share > 0 and not is_row_numbers(column)
+    if is_comment(name) and column.numeric_share != 1:
+        return False
     if of_judges:
         return not _is_no_judge(name)
     # An item may have any name, so the user is asked unless the numbers or the layout settle it.
@@ -89,13 +118,13 @@ def _is_no_judge(name: str) -> bool:
     """Whether the whole name is that of a total or a detail, and of no person."""
     if headings.may_be_person(name) or headings.words(name) in ("rank", "place"):
         return False
-    return is_summary(name) or is_detail(name) or is_comment(name) or meaning(name)[0] == "score"
+    return is_summary(name) or is_detail(name) or meaning(name)[0] == "score"
 
 
 def _numbers(columns: Sequence[Column]) -> Floats:
     """The numbers, with a gap for an unreadable cell too."""
     cells = np.array([column.numbers for column in columns]).T
-    return np.where(np.abs(cells) < 1e100, cells, np.nan)
+    return np.where(np.abs(cells) <= LARGEST, cells, np.nan)
 
 
 def _apart(table: Table, side: Naming, columns: Sequence[Column]) -> Mask:
@@ -111,7 +140,7 @@ def _apart(table: Table, side: Naming, columns: Sequence[Column]) -> Mask:
 
 def _slots(table: Table, columns: Sequence[Column]) -> tuple[Slot, ...]:
     """A slot for each column, with the column of comments whose heading has its name."""
-    notes, slots = [column.key for column in table.columns if is_comment(column.key)], []
+    notes, slots = [c.key for c in table.columns if is_comment(c.key) and c not in columns], []
     for column, name in zip(columns, short_names([c.heading for c in columns]), strict=True):
         own = (key for key in notes if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", key))
         slots.append(Slot((column.key,), name, comment=next(own, None)))
@@ -119,7 +148,12 @@ def _slots(table: Table, columns: Sequence[Column]) -> tuple[Slot, ...]:
 
 
 def _rows(
-    table: Table, side: Naming, columns: Sequence[Column], of_judges: bool, options: ReadOptions
+    table: Table,
+    side: Naming,
+    columns: Sequence[Column],
+    meant: dict[str, str],
+    of_judges: bool,
+    options: ReadOptions,
 ) -> tuple[Mask, dict[str, str]]:
     """The rows that hold statistics or notes, and the doubts about others."""
     if not side:
@@ -148,7 +182,8 @@ def _rows(
         out |= np.logical_and.accumulate(unscored) & (worded == len(columns)) & (worded > 1)
     lines = np.flatnonzero(~(out | unscored | ignored))
     labels = names.each()[lines].tolist()
-    found = Margins(labels, cells[lines].T, of_judges)
+    last = [meant.get(label, label) for label in labels[-1:]]
+    found = Margins(labels[:-1] + last, cells[lines].T, of_judges)
     out[lines] = found.out
     # What follows the closing statistics without a score is a note.
     closing = np.logical_and.accumulate((out | unscored)[::-1])[::-1]

@@ -9,7 +9,7 @@ import numpy as np
 from sdrank.data.errors import InputError
 from sdrank.data.limits import DENSE_CELLS
 from sdrank.io.tables.columns import Column, cell_text
-from sdrank.io.tables.headings import meaning
+from sdrank.io.tables.headings import SIDES, meaning
 from sdrank.io.tables.numbers import GAPS, is_number
 from sdrank.io.tables.table import Table, keyed
 from sdrank.io.tables.times import is_time
@@ -65,6 +65,9 @@ def _find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
     data = (at for at, row in enumerate(rows) if _is_data(row, width))
     first = next(data, next(spanning, len(rows) - 1))
     top = max(range(first + 1), key=lambda at: _fitness(rows[at], width))
+    if top + 1 < first and not any(rows[top + 1][1:]) and meaning(rows[top + 1][0])[0] in SIDES:
+        # A pivot table names its columns in the corner, and its rows below that.
+        return top + 1, [rows[top + 1][0], *rows[top][1:]]
     is_above_scores = top + 1 < first and _has_scores(rows[first])
     if is_above_scores and _stacked(rows[top], rows[top + 1]):
         return top + 1, _combined(rows[top], rows[top + 1])

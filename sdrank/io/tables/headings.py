@@ -42,7 +42,7 @@ _ID = _any("id no nr num number code #")
 _MAIL = "e ?mail(?: addresse?| adresse)?"
 _NAME = f"(?:(?:first ?|given ?)?name|title|{_MAIL})"
 _ASKING = _any("""what which who is are you your the of please select enter choose full judging
-    scoring reviewing rating evaluating being judged scored reviewed anonymous anon""")
+    scoring reviewing rating evaluating being judged rated scored reviewed anonymous anon""")
 _SCORES = _any("""score rating mark point pts merit evaluation recommendation punkte bewertung
     puntuacion puntaje pontuacao punteggio poang оценка балл 分数 评分""")
 _WHOLE = _any("overall total final weighted raw review reviewer judge your")
@@ -101,7 +101,7 @@ _MEANINGS: list[tuple[Role, int, str]] = [
     ("item_group", 1, rf"{_ITEMS} ?group"),
     ("judge_group", 1, rf"{_JUDGES} ?group"),
     ("better", 1, rf"(?:better|winner|winning|preferred|chosen|above)(?: {_ITEMS})?"),
-    ("worse", 1, rf"(?:worse|loser|losing|rejected|over|below)(?: {_ITEMS})?"),
+    ("worse", 1, rf"(?:worse|loser|losing|rejected|not chosen|over|below)(?: {_ITEMS})?"),
     ("margin", 1, "margin|by|difference|by how much"),
 ]
 _OWN = {role.replace("_", " "): role for role, _, _ in _MEANINGS if role != "name"}
@@ -129,8 +129,9 @@ def meaning(heading: str) -> tuple[Role | None, int]:
     asked = re.sub(rf"^(?:{_ASKING} )+|(?<=\w)(?: {_ASKING})+$", "", text)
     for role, doubt, pattern in _MEANINGS:
         if re.fullmatch(pattern, text) or re.fullmatch(pattern, asked):
-            # "Poster (10)" is a criterion that is worth ten points.
-            return (None, 0) if role == "item" and maximum_in(heading) else (role, doubt)
+            # "Poster (10)" is a criterion that is worth ten points, and "Your team" is a judge's.
+            is_other = role == "item" and (maximum_in(heading) or text.startswith("your "))
+            return (None, 0) if is_other else (role, doubt)
     return None, 0
 
 
@@ -147,6 +148,14 @@ def maximum_in(heading: str) -> float | None:
     """The 50 of 'Method (50)', 'Method /50' or 'Method (out of 50 points)'."""
     found = re.search(_MAXIMUM, unicodedata.normalize("NFKC", heading[-60:]))
     return float(found[1]) or None if found else None
+
+
+def round_in(label: str) -> str:
+    """The round that a file, a sheet or a cell names, such as 'Round 2' or 'Semi-final'; or ''."""
+    stages = r"(?:semi|quarter|grand)?\W?finale?s?|semis?|heats?|prelim\w*|qualif\w+"
+    pattern = rf"(?i)\b(?:{_ROUNDS} ?\d+|(?:{stages})(?: ?\d\d?\b)?)\b"
+    found = re.search(pattern, label.replace("_", " "))
+    return found[0].strip(" -.") if found else ""
 
 
 def _saying(pattern: str) -> Callable[[str], bool]:

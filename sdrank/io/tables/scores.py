@@ -11,6 +11,9 @@ from sdrank.io.tables.columns import TEXT, Column
 from sdrank.io.tables.numbers import UNCALCULATED, decimal_mark, denominator, digits, doubtful_mark
 from sdrank.io.tables.table import Table
 
+LARGEST = 1e100
+"""Beyond this, even adding scores up can overflow."""
+
 
 def numbers_in(
     table: Table, columns: Sequence[Column], decimal: str | None, what: str = "score"
@@ -25,8 +28,8 @@ def numbers_in(
         table.refuse(row, columns[at], f"{columns[at][row][:60]!r} {problem}", *remedy, code=code)
 
     numbers = np.array([column.numbers for column in columns]).T
-    if np.isinf(numbers).any():
-        row, at = np.argwhere(np.isinf(numbers))[0]
+    if (unreadable := (numbers > LARGEST) | (numbers < -LARGEST)).any():
+        row, at = np.argwhere(unreadable)[0]
         refuse_cell(table, row, columns[at], what)
     is_dotted = decimal == "." or (decimal is None and table.separator != ";")
     if all(c.cells.type != TEXT or (is_dotted and c.plain_numbers is not None) for c in columns):

@@ -44,7 +44,7 @@ class Table:
     title: tuple[str, ...] = ()
     """The first row, if it stands above the headings."""
     constants: dict[str, str] = field(default_factory=dict)
-    """The names of its `file` and `sheet`, which options can use as columns."""
+    """Its `file` and `sheet`, and the `round` that those name, which can stand for columns."""
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -71,14 +71,15 @@ def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[st
 def _separator(head: str) -> str:
     """The separator that lays bare the most numbers and headings, in the most even rows."""
 
-    def merit(separator: str) -> tuple[bool, int, int]:
+    def merit(separator: str) -> tuple[bool, bool, int, int]:
         every = [row for row in islice(_reader(head[:100_000], separator), SAMPLE) if row]
         rows = [row for row in every if len(row) > 1]
         # A comma may stand in any cell, but no other separator splits every row alike by chance.
-        is_even = separator != "," and len({len(row) for row in every}) == 1 and len(rows) > 1
+        is_even = len({len(row) for row in every}) == 1 and len(rows) > 1
         cells = Counter(cell.strip() for row in rows for cell in row[:50])
         known = sum(count for cell, count in cells.items() if is_number(cell) or meaning(cell)[0])
-        return is_even, known, max(Counter(map(len, rows)).values(), default=0)
+        usual = max(Counter(map(len, rows)).values(), default=0)
+        return is_even and separator != ",", is_even, known, usual
 
     present = [separator for separator in "\t;|," if separator in head]
     # Spaces separate only the plainest headings: a list of names has them too.

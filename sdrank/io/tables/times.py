@@ -38,6 +38,9 @@ def read_times(cells: pa.Array) -> Times | None:
         numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
         seconds = numbers.where(numbers > 1e6, (numbers - 25_569) * 86_400)
         return pd.to_datetime(seconds, unit="s", errors="coerce").to_numpy("datetime64[s]")
+    if re.match(r"\d\d?:", first):
+        day = pa.scalar("1970-01-01 ", cells.type)
+        return read_times(pc.binary_join_element_wise(day, cells, pa.scalar("", cells.type)))
     if (plain := re.sub(_ZONE, r"\1\2", first)) != first:
         cells = pc.replace_substring_regex(cells, _ZONE, r"\1\2")
     if not re.match(r"\d\d?[-/]\d\d?[-/]", first):

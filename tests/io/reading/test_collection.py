@@ -124,3 +124,9 @@ def test_a_file_for_each_of_many_judges(saved, tmp_path):
     ratings = read_ratings(tmp_path, ignore="Heron")
     assert (ratings.means.tolist(), len(ratings.judges)) == ([3], 140)
     assert ratings.locate("Otter", "J139").endswith("J139.csv, line 2, column 'Score'")
+
+
+def test_a_total_with_a_blank_part_is_made_up_for_in_any_file(saved):
+    files = [saved("Entry,Kim,Lee|A,9,9|B,5,5", "first.csv")]
+    files.append(saved("Entry,Judge,Wit,Grit,Total|A,Ann,3,,3|B,Ann,2,3,5", "second.csv"))
+    assert read_ratings(files).means.tolist() == [8, 5]

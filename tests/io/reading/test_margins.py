@@ -37,7 +37,7 @@ def sheet(judges, scores=SCORES, **more):
     ("frame", "reason"),
     [
         *((sheet(NAMED, Qux=numbers), reason) for reason, numbers in ODD.items()),
-        (sheet(NUMBERED, Qux=PLAIN), "are numbered"),
+        (sheet(NUMBERED, Qux=PLAIN), "named alike"),
         (sheet(NAMED, Total=SCORES.sum(axis=1), Qux=PLAIN), "apart"),
     ],
 )

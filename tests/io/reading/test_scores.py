@@ -50,6 +50,7 @@ def test_numbers_as_people_write_them(cells, separator, numbers, read):
         "7:30",
         "inf",
         "1e999",
+        "1e308",
         "#REF!",
         "7 and a half",
         "TRUE",
