@@ -163,7 +163,7 @@ def without_self_reviews(
 
 
 def _may_share(items: Column, judges: Column) -> bool:
-    """Ids such as J07 and P12 are told apart by their first letters, without a look at each."""
+    """Ids such as J07 and P12 are told apart by a letter, without a look at each."""
     keys = set(judges.name_keys.split("\0")[1:])
-    is_possible = any(f"\0{first}" in items.name_keys for first in {key[:1] for key in keys})
+    is_possible = any(first in items.name_keys for first in {key[:1] for key in keys})
     return is_possible and not keys.isdisjoint(items.name_keys.split("\0"))

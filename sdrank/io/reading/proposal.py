@@ -9,7 +9,7 @@ from sdrank.io.reading.reading import Reading
 from sdrank.io.reading.roles import names_column
 from sdrank.io.reading.shapes import Shape, Survey
 from sdrank.io.reading.structure import repeats
-from sdrank.io.tables.columns import encode_at_once
+from sdrank.io.tables.columns import examine_at_once
 from sdrank.io.tables.headings import Side, names_a_judge
 from sdrank.io.tables.numbers import is_number
 from sdrank.io.tables.table import Table
@@ -24,8 +24,9 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
     item = tuple(table.find(name, "item") for name in options.item)
     item = item or names_column(table, "item", judge)
     judge = judge or (() if options.anonymous else names_column(table, "judge", item))
-    details = (c for c in table.columns if c not in (*item, *judge) and c.kind == "words")
-    encode_at_once([*item, *judge, *(column for column in details if repeats(column.glance))])
+    if len(table) > 100_000:
+        others = (c for c in table.columns if c not in (*item, *judge) and c.kind != "times")
+        examine_at_once([*item, *judge, *(c for c in others if repeats(c.glance))])
     for recognised in (comparison_reading, paired_reading, ballot_reading):
         if reading := recognised(table, item, judge, options):
             return reading

@@ -211,13 +211,18 @@ class Column:
         return "numbers" if self.numeric_share >= 0.5 else "words"
 
 
-def encode_at_once(columns: Sequence[Column]) -> None:
-    """Find long columns' texts side by side, since Arrow lets other threads run meanwhile."""
-    if waiting := [c for c in columns if len(c.cells) > 100_000 and "encoded" not in vars(c)]:
-        with ThreadPoolExecutor() as pool:
+def examine_at_once(columns: Sequence[Column]) -> None:
+    """Find long columns' texts or numbers side by side, since Arrow lets other threads run."""
+
+    def examine(column: Column) -> None:
+        if column.kind == "numbers":
+            _ = column.plain_numbers
+        elif "encoded" not in vars(column):
             # Python 3.11 has one lock for all the instances of a cached property.
-            for column, found in zip(waiting, pool.map(Column._encode, waiting), strict=True):
-                vars(column)["encoded"] = found
+            vars(column)["encoded"] = column._encode()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(examine, columns))
 
 
 def together(columns: Sequence[Column], between: str) -> Column:
