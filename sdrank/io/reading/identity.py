@@ -112,10 +112,13 @@ def _require_one_entry(
     is_numbered = all(name.isdigit() for name in items.names[:_GLANCE])
     is_usual = is_grouping(column.key) or (share >= 0.8 and column.kind == "words")
     is_own = has_one_each(value, item) and (is_reviewed or share > 0.6 or column.kind == "words")
-    is_two = is_own or (is_usual and is_reviewed and not has_one_each(judges.codes[rows], value))
+    is_of_judges = has_one_each(judges.codes[rows], value)
+    is_two = is_own or (is_usual and is_reviewed and not is_of_judges)
     is_two &= share >= 0.5 and not (is_numbered or any(map(is_id, reviews.reading.item)))
     is_event = re.fullmatch(EVENTS, words(column.key))
-    if is_two or is_event:
+    # A judge's own division differs between the reviews of nearly every item.
+    is_rare = 2 * len(pd.unique(item[is_split])) <= len(items.names)
+    if is_two or (is_event and (is_reviewed or is_rare or is_numbered or not is_of_judges)):
         own = rows[item == item[is_split.argmax()]]
         name, found = items.names[items.codes[own[0]]], column.take(own).texts[:3]
         offers = [

@@ -10,6 +10,7 @@ import pyarrow as pa
 from sdrank.data.errors import InputError
 from sdrank.io.reading.reviews import Reviews
 from sdrank.io.tables.columns import Column, name_key
+from sdrank.io.tables.headings import is_summary
 
 
 class Ignored:
@@ -20,9 +21,9 @@ class Ignored:
         self.kinds: dict[str, dict[str, None]] = {key: {} for key in self.names}
 
     def has(self, kind: str, *spellings: str) -> bool:
-        """Whether this is one of them. A column, of kind '', hides an item or judge of its name."""
+        """Whether this is one of them. A column, of kind '', hides a name that is no total's."""
         key = next((key for key in map(name_key, spellings) if key in self.names), None)
-        if key is None or (kind and "" in self.kinds[key]):
+        if key is None or (kind and "" in self.kinds[key] and not is_summary(spellings[0])):
             return False
         self.kinds[key][kind] = None
         return True

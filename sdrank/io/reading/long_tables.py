@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from sdrank.data.arrays import Mask
 from sdrank.data.errors import InputError
 from sdrank.data.notices import Use
 from sdrank.io.reading.options import Layout, ReadOptions
@@ -21,6 +20,7 @@ from sdrank.io.reading.structure import (
     holds_places,
     is_row_numbers,
     keys,
+    kinds,
     levels_of,
     repeats,
 )
@@ -103,21 +103,27 @@ def _scores(table: Table, base: Reading) -> list[list[Column]]:
         return [[column] for column in scored if column.doubt == scored[0].doubt]
     # Judges may happen to agree on a criterion, which is then known only by its scale.
     top = max([5, *(np.nanmax(column.glance.numbers, initial=0) for column in varied)])
-    others = (c for c in numbers if not (c in varied or is_summary(c.key) or is_row_numbers(c)))
-    steady = (c for c in others if maximum_in(c.key) or not (c.glance.numbers / 2 > top).any())
-    numbers = [*varied, *steady]
-    criteria = [c for c in table.columns if c in numbers and not is_summary(c.heading)]
-    if criteria[1:] and all(maximum_in(column.heading) for column in numbers):
-        return [criteria]
+    steady = [c for c in numbers if c not in varied and _may_be_marks(c, top)]
+    criteria = [c for c in numbers if c in (*varied, *steady) and not is_summary(c.heading)]
+    rubric = [column for column in criteria if maximum_in(column.heading)]
+    if rubric[1:] and set(varied) <= set(rubric):
+        return [rubric]
     # The verdict may be in words, and the only numbers say how sure the judge was.
     words = [c for c in table.columns if c not in taken and _may_be_verdicts(c, varies)]
+    words = [c for c in words if not any(kinds(c, n) == kinds(c) == kinds(n) for n in varied)]
     verdicts = [c for c in table.columns if c.kind == "words" and c in named] or words
     ranks = [column for column in rank if not (numbers and follows(column, item))]
-    choices = [[column] for column in (*verdicts, *numbers, *ranks)] or [[c] for c in named[:1]]
-    if criteria[1:]:
-        is_rubric = any(headings.is_criterion(column.heading) for column in criteria)
-        choices.insert(0 if is_rubric else min(len(choices), 3), criteria)
-    return choices
+    singles = [[c] for c in (*verdicts, *varied, *steady, *ranks)] or [[c] for c in named[:1]]
+    means = [one for one in ([c for c in criteria if c in varied], criteria) if one[1:]]
+    at = 0 if any(headings.is_criterion(column.heading) for column in criteria) else 3
+    return singles[:at] + means[: 1 + bool(steady)] + singles[at:]
+
+
+def _may_be_marks(column: Column, top: float) -> bool:
+    if is_summary(column.heading) or headings.is_detail(column.heading) or is_row_numbers(column):
+        return False
+    is_near = not (holds_places(column) or (column.glance.numbers / 2 > top).any())
+    return is_near or bool(maximum_in(column.heading))
 
 
 def _may_be_verdicts(column: Column, varies: Callable[[Column], bool]) -> bool:
@@ -127,7 +133,7 @@ def _may_be_verdicts(column: Column, varies: Callable[[Column], bool]) -> bool:
         return False
     is_scale = repeats(column.glance, OFTEN) and column.glance.distinct < 14
     is_scale = is_scale and not headings.is_detail(column.heading) and varies(column)
-    return is_scale or bool(levels_of(column.glance))
+    return is_scale or bool(levels_of(column.glance) and not headings.is_grouping(column.heading))
 
 
 def _numbers(table: Table, taken: set[str]) -> list[Column]:
@@ -157,8 +163,12 @@ def _with_rows(table: Table, reading: Reading, scores: Sequence[Column]) -> Read
     out = np.zeros(len(table), dtype=bool)
     if reading.judge and not _SPELLINGS.isdisjoint(names[1].texts):
         out = names[1].where(_SPELLINGS.__contains__)
-    if not _SPELLINGS.isdisjoint(names[0].texts):
-        out |= _totals_of_judges(names[0], names[1:], scores[0])
+    if totals := sorted(_SPELLINGS.intersection(names[0].texts)):
+        if _are_totals(names[0], names[1:], scores[0]):
+            out |= names[0].where(_SPELLINGS.__contains__)
+        elif names[0].doubt:
+            reason = "its name may be that of a statistic"
+            reading = replace(reading, doubts=dict.fromkeys(totals, reason))
     scored = np.any([~np.isnan(column.numbers) for column in scores], axis=0)
     if reading.judge and any(column.blank.any() for column in names):
         item, judge = names
@@ -175,11 +185,11 @@ def _with_rows(table: Table, reading: Reading, scores: Sequence[Column]) -> Read
     return replace(reading, skipped=skipped, filled_down=tuple(filled_down))
 
 
-def _totals_of_judges(item: Column, judges: Sequence[Column], score: Column) -> Mask:
-    """The rows of an item such as 'Total' that hold a statistic of their judge's other scores."""
+def _are_totals(item: Column, judges: Sequence[Column], score: Column) -> bool:
+    """Whether each row of an item such as 'Total' holds a statistic of its judge's other scores."""
     is_named = item.where(_SPELLINGS.__contains__)
     others = pd.Series(np.where(is_named, np.nan, score.numbers))
     groups = others.groupby(judges[0].codes if judges else np.zeros(len(others)))
     statistics = np.array([groups.transform(name) for name in ("sum", "mean", "median")])
     fits = np.isclose(statistics, score.numbers, atol=0.051).any(axis=0)
-    return is_named & fits[is_named & np.isfinite(score.numbers)].all()
+    return bool(fits[is_named & np.isfinite(score.numbers)].all())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading, Slot
-from sdrank.io.reading.roles import outline
+from sdrank.io.reading.roles import outline, score_candidates
 from sdrank.io.reading.structure import Naming, keys
 from sdrank.io.tables.headings import SIDES, bracketed, meaning, mentions_summary, words
 from sdrank.io.tables.table import Table
@@ -48,9 +48,13 @@ def ballot_reading(
     ranks = {c: _ORDINALS.index(m[3]) + 1 if m[3] else int(m[1] or m[2]) for c, m in found if m}
     if len(ranks) < 2 or options.criteria or options.item:
         return None
-    # With a column of items beside them, columns of numbers hold each judge's ranks.
+    # Numbers may be items' ids only under headings such as '1st choice', with no items beside them.
+    is_plain = all(re.search(f"(?i){_PLACE}|^\\d", column.heading) for column in ranks)
     has_items = table.first("item") or options.layout == "items-in-rows"
-    if has_items and next(iter(ranks)).kind != "words":
+    if (has_items or not is_plain) and next(iter(ranks)).kind != "words":
+        return None
+    marks = [c for c in score_candidates(table, keys(ranks)) if c.kind == "numbers"]
+    if options.layout != "rankings" and (marks[1:] or any(c.role == "score" for c in marks)):
         return None
     voters = [] if options.anonymous else [*table.headed("name"), *table.headed("judge")]
     judge = judge or tuple(c for c in voters if c.filled == len(table) and c.distinct > 1)[:1]

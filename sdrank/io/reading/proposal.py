@@ -38,6 +38,9 @@ def propose(table: Table, options: ReadOptions, export: Export, owner: str) -> R
     if not (shape := _settled(survey, owner, export)):
         raise refusals.of_layout(survey, owner)
     readings = survey.readings(shape)
+    if is_form and readings[1:] and item and judge and not options.item and survey.is_key(*judge):
+        # The column of teams may be about the judges, and the questions about the items.
+        readings[1:1] = survey.readings(Shape((), judge, True))
     is_open = (r.scoring.get("levels") or (r.doubts and not options.layout) for r in readings)
     if len(readings) != 1 or any(is_open):
         raise refusals.of_scores(survey, readings)

@@ -17,7 +17,7 @@ def of_scores(survey: Survey, readings: list[Reading]) -> InputError:
     """The refusal of a table whose names are clear, and whose scores are not."""
     table, place, offers = survey.table, survey.table.name, _offers(survey, readings)
     if not readings:
-        cure = "It needs each review's score. Name those with ", Use(score=...), "."
+        cure = "If it has each review's score, state ", Use(score=...), " or ", Use(layout=...), "."
         return table.lacking("score column that sdrank recognises", *cure, code="no-scores")
     for name, reason in readings[0].doubts.items():
         problem = f"{place}: {name!r} may be no item or judge, because {reason}."
@@ -65,7 +65,7 @@ def _offers(survey: Survey, readings: list[Reading]) -> Iterator[Offer]:
         doubts, options = tuple(reading.doubts), reading.options
         if "levels" in reading.scoring and "levels" not in options:
             continue  # Only the user knows the order of these words.
-        if reading.item and reading.judge and reading.layout == "long":
+        if reading.item and reading.judge and reading.layout == "long" and not doubts:
             del options["layout"]
         each = (tuple(name for name in doubts if name != kept) for kept in doubts[:3])
         for ignored in dict.fromkeys([doubts, (), *each]):

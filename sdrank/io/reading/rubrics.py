@@ -80,18 +80,18 @@ class Rubric:
         is_sum, is_partial = np.isclose(totals, sums), is_partial & (sums != 0) & ~np.isnan(totals)
         is_full = (counts > 1) & ~np.isnan(totals)
         are_sums = 2 * is_sum[is_full].sum() >= is_full.sum()
-        fits = is_partial & (
-            is_sum if are_sums else np.abs(totals * counts - sums) <= 0.06 * counts
-        )
+        is_mean = np.abs(totals * counts - sums) <= 0.06 * counts
+        fits = is_partial & (is_sum if are_sums else is_mean)
         if self.options.criteria and not self.options.part:
             lower = "It lowers the total. To make up for it, add ", Use(part=[*self.marks]), "."
             notices += self._blanks(fits & are_sums, *lower)
             return totals
-        is_blank = np.isnan(totals) & (counts > 0)
+        is_blank = np.isnan(totals) & (counts == len(self.marks))
         is_blank &= self.reviews.roles["gap"].numbers == OUTSTANDING
-        if is_blank.any() and not are_sums:
+        if is_blank.any() and not (are_sums or is_mean[is_full].all()):
             row, problem = int(is_blank.argmax()), "this total is blank, and its criteria are not."
-            raise self.reviews.refusal(row, problem, "Fill it in.", code="blank-total")
+            cure = "Fill it in, or name its column with ", Use(score=...), " to leave it out."
+            raise self.reviews.refusal(row, problem, *cure, code="blank-total")
         stands = "Its total stands as it is. To weigh the criteria anew, use ", Use(score=...), "."
         notices += self._blanks(fits, made_up) + self._blanks(is_partial & ~fits, *stands)
         return np.where(fits | is_blank, means * (len(self.marks) if are_sums else 1), totals)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from sdrank.data.arrays import Floats, Mask
 from sdrank.data.notices import Use
@@ -89,7 +90,11 @@ def _has_other_average(others: Sequence[Column], columns: Sequence[Column]) -> b
         return False
     cells, average = _numbers(columns).T, found[0].numbers
     is_outside = (average < np.fmin.reduce(cells) - 0.5) | (average > np.fmax.reduce(cells) + 0.5)
-    return bool(is_outside.mean() > 0.5)
+    if is_outside.mean() <= 0.5:
+        return False
+    # An average on another scale, such as a percentage, still rises with the scores.
+    both = pd.DataFrame({"own": pd.DataFrame(cells).mean(), "stated": average})
+    return not both.corr().to_numpy()[0, 1] > 0.7
 
 
 def _names(texts: Sequence[str]) -> dict[str, str]:

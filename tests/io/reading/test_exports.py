@@ -57,6 +57,9 @@ EXPORTS = {
         '{n},{i},m{j},{j},1,1,Fine,"Confidence: {n}|Overall evaluation: {s}",2026-03-01,10:0{n}',
     ),
     "OpenReview": rows("forum,signatures,rating,confidence", "{i},{j},{s}: fair,{n}: sure"),
+    "CMT, with its words": "Paper ID,Reviewer Name,Reviewer Email,Q2 (Rating),Q2 (Rating - Value)|"
+    "Otter,Kim,k@x,Accept,8|Otter,Lee,l@x,Weak Accept,7|Heron,Kim,k@x,Weak Reject,5|"
+    "Heron,Lee,l@x,Reject,3",
     "CMT": rows(
         "Paper ID,Paper Title,Reviewer Name,Reviewer Email,Q1 (Overall Rating),"
         "Q1 (Overall Rating - Value),Q2 (Confidence - Value)",
