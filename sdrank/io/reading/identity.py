@@ -22,6 +22,7 @@ from sdrank.io.tables.headings import (
     is_criterion,
     is_grouping,
     is_id,
+    mentions_detail,
     words,
 )
 
@@ -111,7 +112,8 @@ def _require_one_entry(
     is_reviewed = np.bincount(pairs)[pairs][is_split].min() > 1
     is_numbered = all(name.isdigit() for name in items.names[:_GLANCE])
     is_usual = is_grouping(column.key) or (share >= 0.8 and column.kind == "words")
-    is_own = has_one_each(value, item) and (is_reviewed or share > 0.6 or column.kind == "words")
+    is_label = is_reviewed or share > 0.6 or column.kind == "words" or mentions_detail(column.key)
+    is_own = is_label and has_one_each(value, item)
     is_of_judges = has_one_each(judges.codes[rows], value)
     is_two = is_own or (is_usual and is_reviewed and not is_of_judges)
     is_two &= share >= 0.5 and not (is_numbered or any(map(is_id, reviews.reading.item)))

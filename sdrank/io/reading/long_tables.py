@@ -163,18 +163,19 @@ def _with_rows(table: Table, reading: Reading, scores: Sequence[Column]) -> Read
     out = np.zeros(len(table), dtype=bool)
     if reading.judge and not _SPELLINGS.isdisjoint(names[1].texts):
         out = names[1].where(_SPELLINGS.__contains__)
-    if totals := sorted(_SPELLINGS.intersection(names[0].texts)):
-        if _are_totals(names[0], names[1:], scores[0]):
-            out |= names[0].where(_SPELLINGS.__contains__)
-        elif names[0].doubt:
-            reason = "its name may be that of a statistic"
-            reading = replace(reading, doubts=dict.fromkeys(totals, reason))
     scored = np.any([~np.isnan(column.numbers) for column in scores], axis=0)
     if reading.judge and any(column.blank.any() for column in names):
         item, judge = names
         out |= judge.blank & scored & item.where(mentions_summary)
         out |= item.blank & judge.where(mentions_summary)
         out |= item.blank & judge.blank & table.columns[0].where(headings.mentions_total)
+    kept = names[0].take(np.flatnonzero(~out)) if out.any() else names[0]
+    if totals := sorted(_SPELLINGS.intersection(kept.texts)):
+        if _are_totals(names[0], names[1:], scores[0]):
+            out |= names[0].where(_SPELLINGS.__contains__)
+        elif names[0].doubt:
+            reason = "its name may be that of a statistic"
+            reading = replace(reading, doubts=dict.fromkeys(totals, reason))
     filled_down = []
     for column in (table[key] for key in (*reading.item, *reading.judge)):
         # This is how merged cells are saved as text.

@@ -52,10 +52,12 @@ class Margins:
 
     def _examine(self, at: int) -> None:
         label, line, is_column = self.labels[at], self.cells[:, at], self.apart is not None
-        if np.isnan(line).all():
-            self.out[at] = self.sure[at]
-            return
         rest, *bases = self._others(at)
+        numbered = sum(is_numbered(stem) and stem != "1" for stem in self.stems) if is_column else 0
+        is_odd = numbered >= max(2, 0.6 * rest.shape[1])
+        if np.isnan(line).all():
+            self.out[at] = is_odd or (self.suspect[at] and not may_be_person(label))
+            return
         is_derived = any(_is_derived(line, base) for base in (rest, *bases))
         fits = any(_is_statistic(label, self.sure[at], line, base) for base in (rest, *bases))
         unlike = _unlike(line, rest) if is_column or self.sure[at] else ""
@@ -66,13 +68,12 @@ class Margins:
         is_detail = is_column and headings.is_detail(label) and not headings.is_id(label)
         is_shown = is_shown or (is_detail and not is_among)
         is_named = self.sure[at] or (self.suspect[at] and (is_shown or self._is_lone_phrase(label)))
-        numbered = sum(is_numbered(stem) and stem != "1" for stem in self.stems) if is_column else 0
         signs = {
             "its name may be that of a statistic or a detail": is_named,
             "its numbers can be worked out from the others": is_derived or fits,
             unlike: unlike,
             "it stands apart from the scores": self.apart is not None and self.apart[at],
-            "the other columns are named alike": numbered >= max(2, 0.6 * rest.shape[1]),
+            "the other columns are named alike": is_odd,
         }
         shown = [sign for sign, holds in signs.items() if holds]
         # Among the items or the judges, it takes more than a fit that may be chance.
@@ -94,9 +95,10 @@ class Margins:
         return [self.cells[:, lines] for lines in sets]
 
     def _is_lone_phrase(self, label: str) -> bool:
-        """Whether the label has several words, as 'Sale price' has, where most judges have one."""
+        """Whether the label has several words, as 'Sale price' has, and is not among full names."""
         is_phrase = self.of_judges and " " in label and not headings.mentions_judge(label)
-        return is_phrase and 2 * sum(" " in stem for stem in self.stems) < np.sum(~self.sure)
+        full_names = sum(" " in stem and stem.istitle() for stem in self.stems)
+        return is_phrase and 2 * full_names <= np.sum(~self.sure) - 2 * label.istitle()
 
 
 def _is_suspect(label: str) -> bool:

@@ -78,9 +78,11 @@ def wide_readings(table: Table, item: Naming, judge: Naming, options: ReadOption
 
 
 def _are_lists(by_judge: Floats) -> bool:
-    """Whether each judge has each of the numbers from 1 once, as in an ordered list."""
+    """Whether each judge has each of the numbers from 1 once, in too many cells for chance."""
     places = np.arange(by_judge.shape[1]) + 1
-    return len(places) > 2 and bool((np.sort(by_judge, axis=1) == places).all())
+    return (
+        len(places) > 2 and by_judge.size > 11 and bool((np.sort(by_judge, axis=1) == places).all())
+    )
 
 
 def _has_other_average(others: Sequence[Column], columns: Sequence[Column]) -> bool:
@@ -110,7 +112,7 @@ def _may_hold_scores(column: Column, name: str, of_judges: bool, options: ReadOp
         return False
     if not name:
         return column.numeric_share > 0 and not is_row_numbers(column)
-    if is_comment(name) and column.numeric_share != 1:
+    if is_comment(name) and (column.numeric_share != 1 or is_detail(name)):
         return False
     if of_judges:
         return not _is_no_judge(name)

@@ -20,6 +20,7 @@ from sdrank.io.tables.numbers import is_error, read_number, read_numbers
 from sdrank.io.tables.times import is_time
 
 TEXT = pa.large_string()
+_FLOAT = float | np.floating
 _INVISIBLE = " \u00a0\u200b\u200e\u200f\ufeff"
 _COMMON_GAPS = pa.array(["", "NA", "N/A", "n/a", "-"], TEXT)
 _STRAY_STOP = re.compile(r"[.。](?!\d)|(?<!\d)[.。]|[,;](?=\0|$)")
@@ -29,7 +30,7 @@ _GLANCE = 500
 
 def cell_text(value: object) -> str:
     """A cell as its user sees it: the id 7.0 is '7', and there is no space around it."""
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOAT):
         return "" if value != value else repr(float(value)).removesuffix(".0")
     text = "" if value is None else str(value).strip()
     if text[:1] == "'" and re.match(r"'\s*[=@+-]", text):

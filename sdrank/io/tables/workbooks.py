@@ -96,7 +96,9 @@ def _patched(rows: Cells, patches: Sequence[Patch]) -> Cells:
     height = max([len(rows), *(top + 1 for top, _, _, text in patches if text)])
     width = max([0, *map(len, rows), *(left + 1 for _, _, left, text in patches if text)])
     DENSE_CELLS.check(width * height, "Delete the sheet's unused cells.")
-    rows = [row + [""] * (width - len(row)) for row in rows + [[]] * (height - len(rows))]
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [""] * (width - len(row))
     for top, bottom, left, text in patches:
         for row in rows[top : bottom + 1] if left < width else ():
             row[left] = text or rows[top][left]

@@ -70,6 +70,11 @@ def test_the_last_review_is_the_latest(times, read):
     assert read(text, duplicates="last").score.tolist() == [9]
 
 
+def test_dates_that_do_not_exist_are_no_times(read):
+    ratings = read("When,item,judge,score|0/0/2026,A,Kim,9|0/0/2026,B,Kim,2")
+    assert pd.isna(ratings.time).all()
+
+
 def test_dates_that_could_be_either_way_round_settle_nothing(read):
     with pytest.raises(InputError, match="day or the month"):
         read("When,item,judge,score|01/02/2026,A,Kim,9|02/01/2026,A,Kim,2", duplicates="last")

@@ -48,6 +48,10 @@ def offered(source, **options):
             "Judge,Panel,Team,Design,Impact|Kim,1,A,8,7|Lee,2,A,9,6|Kim,1,B,5,4|Lee,2,B,6,7",
             {"A": 7.5, "B": 5.5},
         ),
+        (
+            "Booth,Team,Judge,Score|1,A,Kim,9|2,A,Lee,3|3,B,Kim,7|3,B,Lee,6",
+            {"A / 1": 9, "A / 2": 3, "B / 3": 6.5},
+        ),
         ("Entry,Kim,Lee,Price|A,8,7,5|B,5,6,7", {"A": 7.5, "B": 5.5}),
         (
             "Entry,Judge,Score,Event|Otto,Kim,9,X|Hera,Kim,7,X|Otto,Lee,3,Y|Nia,Lee,5,Y",
@@ -78,6 +82,9 @@ def test_the_true_reading_is_offered(text, expected, saved):
         ("Judge,Panel,Team,X (10),Y (10)|Kim,1,A,8,7|Lee,2,A,9,6|Kim,1,B,5,4|Lee,2,B,6,7", {}),
         ("Team,Judge,Wit,Grit,Total|A,Kim,4,3.5,7.5|B,Kim,2,3.5,5.5|B,Lee,9,,", {}),
         ("Team,Judge,Wit,Grit,Total|A,Kim,8,8,8|A,Lee,6,8,7|B,Kim,5,5,5|B,Lee,4,8,", {}),
+        (f"Time,Judge,Rate [A],Rate [B],Anything else?|{T}1,Kim,8,5,|{T}2,Lee,7,6,", {}),
+        ("Team,Judge,Score|A,Kim,8|B,Kim,5|A,Lee,7|B,Lee,6|Average,,6.5", {}),
+        ("Entry,Kim,Lee,Mark Price|A,8,7,7.5|B,5,7,4.5", {}),
         ("Paper,Scores|A,8;7|B,5;6", {}),
         ("Team,Judge,Wit,Grit,Total|A,Kim,4,4,8|A,Lee,3,4,|B,Kim,2,3,5|B,Lee,3,3,6", {}),
         ("Team,Judge,Wit,Grit|A,Kim,8,7|B,Kim,5,8|A,Lee,7,6|B,Lee,6,8", {"score": "Wit"}),
