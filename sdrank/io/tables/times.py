@@ -53,7 +53,7 @@ def read_times(cells: pa.Array) -> Times | None:
     if len(either) == 2 and not np.array_equal(either[0].argsort(), either[1].argsort()):
         return None
     # Either way the order is the same, and judging takes days rather than months.
-    return min(either, key=lambda times: pd.Series(times).std(), default=None)
+    return min(either, key=lambda times: pd.DatetimeIndex(times).std(), default=None)
 
 
 def _parsed(cells: pa.Array, first: str, day_first: bool) -> Times:
