@@ -16,11 +16,11 @@ from sdrank.io.reading.roles import outline, score_candidates
 from sdrank.io.reading.structure import (
     OFTEN,
     Naming,
+    correspond,
     follows,
     holds_places,
     is_row_numbers,
     keys,
-    kinds,
     levels_of,
     repeats,
 )
@@ -110,7 +110,7 @@ def _scores(table: Table, base: Reading) -> list[list[Column]]:
         return [rubric]
     # The verdict may be in words, and the only numbers say how sure the judge was.
     words = [c for c in table.columns if c not in taken and _may_be_verdicts(c, varies)]
-    words = [c for c in words if not any(kinds(c, n) == kinds(c) == kinds(n) for n in varied)]
+    words = [c for c in words if not any(correspond((c,), n) for n in varied)]
     verdicts = [c for c in table.columns if c.kind == "words" and c in named] or words
     ranks = [column for column in rank if not (numbers and follows(column, item))]
     singles = [[c] for c in (*verdicts, *varied, *steady, *ranks)] or [[c] for c in named[:1]]

@@ -6,7 +6,7 @@ out. One alone is a doubt, which only the user can settle.
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -44,6 +44,14 @@ class Margins:
         for at in sorted([*np.flatnonzero(self.suspect).tolist(), *ends], reverse=True):
             self._examine(at)
 
+    @cached_property
+    def _numbered(self) -> int:
+        return sum(is_numbered(stem) and stem != "1" for stem in self.stems)
+
+    @cached_property
+    def _full_names(self) -> int:
+        return sum(" " in stem and stem.istitle() for stem in self.stems)
+
     def _is_sure(self, label: str) -> bool:
         """Whether the whole label names a statistic or a detail. An item's row may be 'Room'."""
         is_detail = (self.of_judges or self.apart is not None) and headings.is_detail(label)
@@ -53,8 +61,7 @@ class Margins:
     def _examine(self, at: int) -> None:
         label, line, is_column = self.labels[at], self.cells[:, at], self.apart is not None
         rest, *bases = self._others(at)
-        numbered = sum(is_numbered(stem) and stem != "1" for stem in self.stems) if is_column else 0
-        is_odd = numbered >= max(2, 0.6 * rest.shape[1])
+        is_odd = is_column and self._numbered >= max(2, 0.6 * rest.shape[1])
         if np.isnan(line).all():
             self.out[at] = is_odd or (self.suspect[at] and not may_be_person(label))
             return
@@ -97,8 +104,7 @@ class Margins:
     def _is_lone_phrase(self, label: str) -> bool:
         """Whether the label has several words, as 'Sale price' has, and is not among full names."""
         is_phrase = self.of_judges and " " in label and not headings.mentions_judge(label)
-        full_names = sum(" " in stem and stem.istitle() for stem in self.stems)
-        return is_phrase and 2 * full_names <= np.sum(~self.sure) - 2 * label.istitle()
+        return is_phrase and 2 * self._full_names <= np.sum(~self.sure) - 2 * label.istitle()
 
 
 def _is_suspect(label: str) -> bool:

@@ -17,7 +17,15 @@ from sdrank.io.reading.options import ReadOptions
 from sdrank.io.reading.reading import Reading
 from sdrank.io.reading.roles import finest, roles_of, score_candidates, with_surname
 from sdrank.io.reading.split_headings import products
-from sdrank.io.reading.structure import OFTEN, Naming, is_row_numbers, keys, kinds, repeats
+from sdrank.io.reading.structure import (
+    OFTEN,
+    Naming,
+    correspond,
+    is_row_numbers,
+    keys,
+    kinds,
+    repeats,
+)
 from sdrank.io.reading.wide_sheets import wide_readings
 from sdrank.io.tables import headings
 from sdrank.io.tables.columns import Column
@@ -67,12 +75,15 @@ class Survey:
         """Whether these tell the rows apart, but for a few that were sent again."""
         return not columns or kinds(*columns, *self.roles) >= 0.8 * len(self.table)
 
+    def _may_repeat(self, item: Naming) -> bool:
+        """Whether a wide sheet may name a row twice, as a form does when a judge sends it again."""
+        return self.options.duplicates != "refuse" or (self.is_form and not item)
+
     @property
     def is_long(self) -> bool:
         """Whether the table is no wide sheet, since a row is one review or its name repeats."""
         item, judge, _ = self.known
-        may_repeat = self.options.duplicates != "refuse" or (self.is_form and not item)
-        is_unique = may_repeat or self.is_key(*item or judge)
+        is_unique = self._may_repeat(item) or self.is_key(*item or judge)
         return self.has_one_review or not is_unique or self.options.layout == "long"
 
     @property
@@ -157,7 +168,7 @@ class Survey:
             # A mere title or name may go with a column of unknown words, which is the true name.
             if names and names[0].doubt > WEAK and names != getattr(self.known, side):
                 others = (c for c in self.free if c.kind == "words" and not _hint((c,), side))
-                if any(kinds(*names, c) == kinds(*names) == kinds(c) for c in others):
+                if any(correspond(names, c) for c in others):
                     return None
         return shape
 
@@ -192,8 +203,7 @@ class Survey:
         may_be_long = any(_hint((column,), "item") >= 0 for column in others)
         if not (item or self.options.judge or self._are_items_across) and may_be_long:
             return None
-        is_resent = self.options.duplicates != "refuse" or (self.is_form and not item)
-        return shape if is_resent or self.is_key(*item, *judge) else None
+        return shape if self._may_repeat(item) or self.is_key(*item, *judge) else None
 
     @property
     def _are_items_across(self) -> bool:

@@ -39,6 +39,11 @@ def kinds(*columns: Column) -> int:
     return int(combined(*(column.codes for column in columns)).max(initial=-1)) + 1
 
 
+def correspond(names: Naming, column: Column) -> bool:
+    """Whether each name has one value in the column, and each value one name."""
+    return kinds(*names, column) == kinds(*names) == kinds(column)
+
+
 def repeats(column: Column, share: float = 0) -> bool:
     """Whether more than this share of the cells repeat an earlier one."""
     return column.filled - column.distinct > share * column.filled
