@@ -11,8 +11,8 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from sdrank.assignment.rules import NO_PAIRS, Rules, Vacancies, among, union
-from sdrank.data.arrays import Ints, Mask
+from sdrank.assignment.rules import NO_PAIRS, Rules, Vacancies, union
+from sdrank.data.arrays import Ints, Mask, among
 from sdrank.data.errors import InputError, counted, some
 
 MIXING_ROUNDS = 12

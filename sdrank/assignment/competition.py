@@ -21,8 +21,8 @@ from sdrank.assignment.rosters import (
     roster_rules,
     unused_columns,
 )
-from sdrank.assignment.rules import NO_PAIRS, Affinity, Rules, among, union, without
-from sdrank.data.arrays import Ints
+from sdrank.assignment.rules import NO_PAIRS, Affinity, Rules, union, without
+from sdrank.data.arrays import Ints, among
 from sdrank.data.errors import InputError, require_known, some
 from sdrank.data.notices import Notice, Use
 from sdrank.data.options import SettingsFile, declared

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from sdrank.assignment.overlap import count_panels
-from sdrank.assignment.rules import among, without
+from sdrank.assignment.rules import without
 from sdrank.assignment.transportation import Transportation
-from sdrank.data.arrays import Floats, Ints, sum_by
+from sdrank.data.arrays import Floats, Ints, among, sum_by
 
 _MOST_EXCHANGES = 200
 # An exchange is sought among this many of the item's best judges, and of their other items.

@@ -11,9 +11,9 @@ from numpy.random import Generator
 from sdrank.assignment.balancing import EvenPlan, ShortageError, fill_evenly
 from sdrank.assignment.floor import raise_floor
 from sdrank.assignment.overlap import count_panels, link, strengthen
-from sdrank.assignment.rules import UNLIMITED, Affinity, Rules, Vacancies, among, union
+from sdrank.assignment.rules import UNLIMITED, Affinity, Rules, Vacancies, union
 from sdrank.assignment.transportation import Transportation
-from sdrank.data.arrays import Ints, sum_by
+from sdrank.data.arrays import Ints, among, sum_by
 from sdrank.data.threads import one_thread
 
 

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import LinearOperator, cg
 
-from sdrank.assignment.rules import NO_PAIRS, Rules, among, union
+from sdrank.assignment.rules import NO_PAIRS, Rules, union
 from sdrank.assignment.transportation import Transportation
-from sdrank.data.arrays import Floats, Ints, sum_by
+from sdrank.data.arrays import Floats, Ints, among, sum_by
 
 # Overlap is enough once comparisons vary at most this many times as much as in a random plan.
 ENOUGH = 1.1

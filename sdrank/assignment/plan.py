@@ -15,10 +15,10 @@ from sdrank.assignment.competition import Competition, open_competition
 from sdrank.assignment.matching import AffinityReport, match
 from sdrank.assignment.options import PlanSettings, Roster
 from sdrank.assignment.overlap import panels
-from sdrank.assignment.rules import UNLIMITED, Rules, among, union, without
+from sdrank.assignment.rules import UNLIMITED, Rules, union, without
 from sdrank.assignment.sheets import write_sheets
 from sdrank.assignment.stages import reviews_an_item, stage_table
-from sdrank.data.arrays import Ints
+from sdrank.data.arrays import Ints, among
 from sdrank.data.errors import InputError, counted, some
 from sdrank.data.limits import REVIEWS
 from sdrank.data.notices import Notice, Use

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -20,9 +19,9 @@ from sdrank.data.errors import InputError, require_known, some
 from sdrank.data.limits import DENSE_CELLS, NAMES
 from sdrank.data.notices import Notice, Use
 from sdrank.io.reading import name_key, read_table
+from sdrank.io.reading.names import positions
+from sdrank.io.tables.headings import Side
 from sdrank.simulation.draw import numbered
-
-Kind = Literal["item", "judge"]
 
 HEADINGS = {
     "category": ("category", "track", "field"),
@@ -38,14 +37,14 @@ _EVERY_CATEGORY = {"any", "all"}
 class People:
     """One roster, sorted by name. It notes which of its columns are used."""
 
-    kind: Kind
+    kind: Side
     names: Names
     columns: pd.DataFrame
     """Text, a row a name."""
     used: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, kind: Kind, table: pd.DataFrame) -> People:
+    def of(cls, kind: Side, table: pd.DataFrame) -> People:
         names = pd.Index(table[kind].to_numpy(object), dtype=object)
         if (names == "").any():
             lines = some(table.index[names == ""])
@@ -92,11 +91,7 @@ class People:
     def find(self, names: pd.Series[str] | Names) -> Ints:
         """Each name's position, or -1. Case and spacing count only where a name fits exactly."""
         codes, distinct = pd.factorize(names)
-        distinct = np.array([str(name) for name in distinct.tolist()], dtype=object)
-        found = pd.Index(self.names, dtype=object).get_indexer(pd.Index(distinct, dtype=object))
-        if (found < 0).any():
-            loosely = {name_key(name): place for place, name in enumerate(self.names)}
-            found[found < 0] = [loosely.get(name_key(name), -1) for name in distinct[found < 0]]
+        found = positions(self.names, [str(name) for name in distinct.tolist()], exact=False)
         return np.append(found, -1)[codes]
 
 
@@ -107,7 +102,7 @@ def read_rosters(items: Roster, judges: Roster) -> tuple[People, People]:
     return read_roster("item", items, same), read_roster("judge", judges, same)
 
 
-def read_roster(kind: Kind, roster: Roster, both: bool = False) -> People:
+def read_roster(kind: Side, roster: Roster, both: bool = False) -> People:
     if isinstance(roster, str) and roster.removeprefix("-").isdecimal():
         roster = int(roster)
     if isinstance(roster, Integral):
@@ -138,7 +133,7 @@ def _lines(path: Path) -> list[str]:
     return [line.strip() for line in lines if line.strip()]
 
 
-def _table(kind: Kind, source: str | PathLike[str] | pd.DataFrame, both: bool) -> pd.DataFrame:
+def _table(kind: Side, source: str | PathLike[str] | pd.DataFrame, both: bool) -> pd.DataFrame:
     try:
         return read_table(source, kind)
     except InputError:

@@ -9,18 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sdrank.data.arrays import Floats, Ints, Mask, Names
+from sdrank.data.arrays import Floats, Ints, Mask, Names, among
 from sdrank.data.limits import CANDIDATES
 
 UNLIMITED = 2**31 - 1
 NO_PAIRS: Ints = np.empty(0, dtype=np.int64)
-
-
-def among(pairs: Ints, ordered: Ints) -> Mask:
-    """Which pairs are in a sorted array."""
-    if not len(ordered):
-        return np.zeros(np.shape(pairs), dtype=bool)
-    return ordered.take(np.searchsorted(ordered, pairs), mode="clip") == pairs
 
 
 def union(*pairs: Ints) -> Ints:

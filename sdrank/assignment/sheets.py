@@ -27,9 +27,9 @@ from sdrank.data.ratings import Ratings
 from sdrank.io.output import check_unused, make_folder, replacing
 from sdrank.io.reading import ReadOptions, name_key
 from sdrank.io.reading.score_sheets import FORMAT, SIGNATURE
+from sdrank.io.tables.numbers import CANCELLED
 from sdrank.ranking.settings import Settings
 
-CANCELLED = "cancelled"
 _WIDTH = 40
 _MARK = "\0mark"
 SHEETS = Limit("score sheets", 20_000)

@@ -16,8 +16,8 @@ from numpy.random import Generator
 from sdrank.assignment.balancing import EvenPlan
 from sdrank.assignment.flow import TIE, min_cost_flow
 from sdrank.assignment.prices import best_of, estimate_prices
-from sdrank.assignment.rules import NO_PAIRS, Affinity, Vacancies, among, union, without
-from sdrank.data.arrays import Floats, Ints
+from sdrank.assignment.rules import NO_PAIRS, Affinity, Vacancies, union, without
+from sdrank.data.arrays import Floats, Ints, among
 
 # Worth is scaled so that a typical affinity is this, which makes a `TIE` one part in 100,000.
 _TYPICAL = 1000.0

@@ -11,7 +11,7 @@ import click
 from sdrank.assignment.competition import Competition, open_competition
 from sdrank.assignment.options import PlanSettings, Roster
 from sdrank.assignment.plan import plan_for
-from sdrank.assignment.rosters import Kind, read_roster
+from sdrank.assignment.rosters import read_roster
 from sdrank.assignment.sample_size import reviews_needed
 from sdrank.cli.options import flags
 from sdrank.cli.outputs import Command, note, notify, output_options
@@ -19,6 +19,7 @@ from sdrank.data.errors import InputError, counted, some
 from sdrank.io.competition import competition_of
 from sdrank.io.output import check_target
 from sdrank.io.reading import ReadOptions
+from sdrank.io.tables.headings import Side
 from sdrank.ranking.settings import Settings
 
 preview_option = click.option("--preview", is_flag=True, help="Write no sheets.")
@@ -96,7 +97,7 @@ def command(
         emit(plan.changes)
 
 
-def _size(kind: Kind, roster: Roster | None) -> int | None:
+def _size(kind: Side, roster: Roster | None) -> int | None:
     return None if roster is None else len(read_roster(kind, roster).names)
 
 

@@ -12,3 +12,10 @@ Names = NDArray[np.object_]
 def sum_by(codes: Ints, values: Floats | Mask, size: int = 0) -> Floats:
     """The sum of the values for each code, as floats even where there are none."""
     return np.bincount(codes, values, size).astype(np.float64, copy=False)
+
+
+def among(values: Ints, ordered: Ints) -> Mask:
+    """Which values are in a sorted array."""
+    if not len(ordered):
+        return np.zeros(np.shape(values), dtype=bool)
+    return ordered.take(np.searchsorted(ordered, values), mode="clip") == values

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from sdrank.data.arrays import Floats, Ints, Mask
+from sdrank.data.arrays import Floats, Ints, Mask, among
 from sdrank.data.threads import one_thread
 from sdrank.inference.contest import Contest, knowledge_gradient, wrong_side
 from sdrank.inference.factors import forecast
@@ -228,7 +228,7 @@ class Chooser:
     def _can_ask(self, item: Ints, judge: Ints, linking: bool) -> Mask:
         items = len(self._open)
         cell = judge * items + item
-        fine = ~(_among(cell, self._scored) | _among(cell, self._requested))
+        fine = ~(among(cell, self._scored) | among(cell, self._requested))
         if linking:
             fine &= self._linked[judge + items] & (self._panel[item] != self._panel[judge + items])
         return fine if self._allowed is None else fine & self._allowed(item, judge)
@@ -281,12 +281,6 @@ def _highest(values: Floats, among: Mask, count: int) -> Ints:
     if len(positions) <= count:
         return positions
     return np.sort(positions[np.argpartition(-values[positions], count)[:count]])
-
-
-def _among(values: Ints, ordered: Ints) -> Mask:
-    if not len(ordered):
-        return np.zeros(len(values), dtype=bool)
-    return ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)] == values
 
 
 def _root(merged: dict[int, int], panel: int) -> int:
