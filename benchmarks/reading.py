@@ -6,11 +6,12 @@ The files are written to FOLDER if they are not there, so two releases can read 
 """
 
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import fastest
 
 import sdrank
 
@@ -37,15 +38,6 @@ def tables() -> dict[str, pd.DataFrame]:
     return {"tidy": tidy, "named": named, "export": export, "wide": wide}
 
 
-def best_of(times: int, read, path: Path) -> float:
-    spent = []
-    for _ in range(times):
-        start = time.perf_counter()
-        read(path)
-        spent.append(time.perf_counter() - start)
-    return min(spent)
-
-
 def main(folder: Path) -> None:
     if not (folder / "wide.csv").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -54,7 +46,10 @@ def main(folder: Path) -> None:
     print("| file | read_ratings, s | pandas.read_csv, s |\n|---|---|---|")
     for name in ("tidy", "named", "export", "wide"):
         path = folder / f"{name}.csv"
-        ours, theirs = best_of(3, sdrank.read_ratings, path), best_of(2, pd.read_csv, path)
+        ours, theirs = (
+            fastest(partial(read, path), budget=np.inf, most=3)
+            for read in (sdrank.read_ratings, pd.read_csv)
+        )
         print(f"| {name} | {ours:.2f} | {theirs:.2f} |")
 
 
